@@ -1,0 +1,118 @@
+// Package content models what a revision holds, and how that becomes files and
+// manifests on a node. The operator and the node share it, so that what is
+// validated is what is written.
+package content
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/keelson-project/keelson/api"
+)
+
+// Kind is the kind of an Object, spelt as its directory on a node.
+type Kind string
+
+// The kinds.
+const (
+	ConfigMaps Kind = "configmaps"
+	Secrets    Kind = "secrets"
+)
+
+// An Object is the data of one ConfigMap or Secret. It shares memory with its
+// source, and is never changed.
+type Object struct {
+	Kind Kind
+	// Name is the input's name, with no revision.
+	Name string
+	// Text may hold tokens.
+	Text map[string]string
+	// Binary reaches the disk as it is, and is never shown.
+	Binary map[string][]byte
+	// Literal turns off substitution in Text.
+	Literal bool
+}
+
+// FromConfigMap reads a ConfigMap, or a revision's copy of it, as the input called name.
+func FromConfigMap(name string, cm *corev1.ConfigMap) Object {
+	return Object{
+		Kind: ConfigMaps, Name: name, Text: cm.Data, Binary: cm.BinaryData,
+		Literal: cm.Annotations[api.AnnotationLiteral] == "true",
+	}
+}
+
+// FromSecret reads a Secret, or a revision's copy of it, as the input called name.
+func FromSecret(name string, secret *corev1.Secret) Object {
+	return Object{Kind: Secrets, Name: name, Binary: secret.Data}
+}
+
+// String names the object, and shows none of its data.
+func (o Object) String() string { return string(o.Kind) + "/" + o.Name }
+
+// Files returns the bytes of each key on a node. It refuses a name or key that
+// could leave the object's directory.
+func (o Object) Files(tokens Tokens) (map[string][]byte, error) {
+	if problems := validation.IsDNS1123Subdomain(o.Name); len(problems) > 0 {
+		return nil, fmt.Errorf("%s: name %q: %s", o.Kind, o.Name, strings.Join(problems, "; "))
+	}
+	files := make(map[string][]byte, len(o.Text)+len(o.Binary))
+	maps.Copy(files, o.Binary)
+	for key := range o.Text {
+		files[key] = []byte(o.text(key, tokens))
+	}
+	for key := range files {
+		if problems := validation.IsConfigMapKey(key); len(problems) > 0 {
+			return nil, fmt.Errorf("%s: key %q: %s", o, key, strings.Join(problems, "; "))
+		}
+	}
+	return files, nil
+}
+
+func (o Object) text(key string, tokens Tokens) string {
+	if o.Literal {
+		return o.Text[key]
+	}
+	return tokens.Replace(o.Text[key])
+}
+
+// Digest identifies the object's name and data.
+func (o Object) Digest() string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%q %t\n", o, o.Literal)
+	for _, key := range slices.Sorted(maps.Keys(o.Text)) {
+		_, _ = fmt.Fprintf(hash, "text %q %d\n%s", key, len(o.Text[key]), o.Text[key])
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Binary)) {
+		_, _ = fmt.Fprintf(hash, "binary %q %d\n%s", key, len(o.Binary[key]), o.Binary[key])
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Empty reports whether the object has no keys.
+func (o Object) Empty() bool { return len(o.Text)+len(o.Binary) == 0 }
+
+// A Set is the content of a revision. Its first Object holds the pod.
+type Set []Object
+
+// Digest identifies the content. The order of the objects plays no part.
+func (s Set) Digest() string {
+	digests := make([]string, len(s))
+	for i, object := range s {
+		digests[i] = object.Digest()
+	}
+	return CombineDigests(digests)
+}
+
+// CombineDigests gives a Set's digest from those of its objects, for a reader
+// that holds one object at a time.
+func CombineDigests(digests []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(digests)), "\n")))
+	return hex.EncodeToString(sum[:])
+}
