@@ -16,10 +16,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/files"
 )
@@ -31,7 +33,7 @@ const (
 	syncerFile  = "syncer"
 	tokensFile  = "tokens.json"
 	undoFile    = "undo.json"
-	scratchName = "scratch"
+	scratchName = ".scratch"
 )
 
 const lockRetry = 10 * time.Millisecond
@@ -48,7 +50,22 @@ func Lock(ctx context.Context, dir string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Dir{root: dir, lock: lock}, nil
+	d := &Dir{root: dir, lock: lock}
+	if err := d.sweep(); err != nil {
+		return nil, errors.Join(err, d.Unlock())
+	}
+	return d, nil
+}
+
+// sweep removes what a killed writer left, which may hold keys.
+func (d *Dir) sweep() error {
+	entries, err := os.ReadDir(d.state(""))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			err = errors.Join(err, os.RemoveAll(d.state(entry.Name())))
+		}
+	}
+	return err
 }
 
 // Unlock ends the use of d.
@@ -132,5 +149,5 @@ func save[T record](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	return files.File{Data: data, Mode: files.Private}.Write(path)
+	return atomicfile.Write(path, data, files.Private)
 }

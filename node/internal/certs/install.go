@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/files"
 )
@@ -123,5 +124,5 @@ func (d *Dir) Confirm() error {
 	if err := os.Remove(d.state(undoFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return files.Sync(d.state(""))
+	return atomicfile.SyncDir(d.state(""))
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
 )
 
@@ -85,7 +86,7 @@ func (d Dir) Create(path string) error {
 			return err
 		}
 	}
-	return Sync(path)
+	return atomicfile.SyncDir(path)
 }
 
 // Replace makes path hold exactly this directory, in one step; a nil Dir
@@ -117,5 +118,5 @@ func Move(source, destination string) error {
 	if err := move(source, destination); err != nil {
 		return err
 	}
-	return errors.Join(Sync(filepath.Dir(destination)), Sync(filepath.Dir(source)))
+	return errors.Join(atomicfile.SyncDir(filepath.Dir(destination)), atomicfile.SyncDir(filepath.Dir(source)))
 }

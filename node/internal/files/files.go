@@ -1,4 +1,4 @@
-// Package files writes files and directories on a node so that they survive a
+// Package files writes directories on a node so that they survive a
 // kill or a power cut whole, with modes that do not depend on the umask.
 package files
 
@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/keelson-project/keelson/internal/atomicfile"
 )
 
 // The modes on a node.
@@ -21,24 +23,6 @@ const (
 type File struct {
 	Data []byte      `json:"data"`
 	Mode fs.FileMode `json:"mode"`
-}
-
-// Write replaces path in one rename. The temporary file's name starts with a
-// dot, which the kubelet ignores, and is fixed, so that kills leave at most one
-// behind. Writers of one path must therefore hold a lock.
-func (f File) Write(path string) error {
-	dir, name := filepath.Split(path)
-	temporary := filepath.Join(dir, "."+name+".tmp")
-	if err := os.RemoveAll(temporary); err != nil {
-		return err
-	}
-	if err := f.create(temporary); err != nil {
-		return errors.Join(err, os.RemoveAll(temporary))
-	}
-	if err := os.Rename(temporary, path); err != nil {
-		return errors.Join(err, os.Remove(temporary))
-	}
-	return Sync(filepath.Dir(path))
 }
 
 func (f File) create(path string) error {
@@ -66,14 +50,5 @@ func MkdirAll(path string) error {
 	if err := os.MkdirAll(path, DirMode); err != nil {
 		return err
 	}
-	return errors.Join(os.Chmod(path, DirMode), Sync(path), Sync(parent))
-}
-
-// Sync makes a directory's entries durable.
-func Sync(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(os.Chmod(path, DirMode), atomicfile.SyncDir(path), atomicfile.SyncDir(parent))
 }
