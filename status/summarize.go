@@ -107,7 +107,7 @@ func (e Entry) findings(published []metav1.Condition, now time.Time) []finding {
 		live := meta.FindStatusCondition(published, conditionType)
 		known := cmp.Or(meta.FindStatusCondition(e.Conditions, conditionType), live)
 		if known == nil {
-			if !e.Done { // a source that has finished without it has nothing to say of this type
+			if !e.Reported || conditionType == e.Source.Progressing {
 				findings = append(findings, finding{Condition: metav1.Condition{Type: conditionType}, silent: true})
 			}
 			continue

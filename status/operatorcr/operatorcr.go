@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/keelson-project/keelson/status"
+	"github.com/keelson-project/keelson/status/internal/convert"
 	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
@@ -66,7 +67,7 @@ func (r *resource) read() (state, error) {
 	if err != nil {
 		return state{}, err
 	}
-	published := status.Published{Conditions: Conditions(live), Unmanaged: spec.ManagementState == operatorv1.Unmanaged}
+	published := status.Published{Conditions: convert.FromOperator(live.Conditions), Unmanaged: spec.ManagementState == operatorv1.Unmanaged}
 	return state{Published: published, status: live, resourceVersion: resourceVersion}, nil
 }
 
@@ -134,13 +135,7 @@ func (r *resource) apply(ctx context.Context, ours []metav1.Condition) error {
 // nodeStatuses from its cache untyped, so the resourceVersion must be the cache's too.
 func (r *resource) update(ctx context.Context, live state, all, ours []metav1.Condition) error {
 	next := live.status.DeepCopy()
-	next.Conditions = make([]operatorv1.OperatorCondition, len(all))
-	for i, c := range all {
-		next.Conditions[i] = operatorv1.OperatorCondition{
-			Type: c.Type, Status: operatorv1.ConditionStatus(c.Status),
-			Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime,
-		}
-	}
+	next.Conditions = convert.ToOperator(all)
 	if _, err := r.client.UpdateOperatorStatus(ctx, live.resourceVersion, next); err != nil {
 		return err
 	}
@@ -149,16 +144,4 @@ func (r *resource) update(ctx context.Context, live state, all, ours []metav1.Co
 		meta.RemoveStatusCondition(&r.applied, transition.To.Type)
 	}
 	return nil
-}
-
-// Conditions returns an operator's conditions in the form that package status uses.
-func Conditions(operator *operatorv1.OperatorStatus) []metav1.Condition {
-	conditions := make([]metav1.Condition, len(operator.Conditions))
-	for i, c := range operator.Conditions {
-		conditions[i] = metav1.Condition{
-			Type: c.Type, Status: metav1.ConditionStatus(c.Status),
-			Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime,
-		}
-	}
-	return conditions
 }
