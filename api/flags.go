@@ -23,6 +23,8 @@ const (
 	FlagDigest = "digest"
 	// FlagAPIEndpoints lists the API servers' own addresses, as host:port.
 	FlagAPIEndpoints = "api-endpoints"
+	// FlagIdle makes the command do nothing until it is signalled, as a guard pod's process.
+	FlagIdle = "idle"
 )
 
 // Flags of the prune command, which also takes FlagResourceDir.
