@@ -1,0 +1,53 @@
+package api
+
+import (
+	"fmt"
+
+	"sigs.k8s.io/yaml"
+)
+
+// IntentKey is the key that holds an Intent, in the ConfigMap named by IntentConfigMap.
+const IntentKey = "intent"
+
+// IntentConfigMap names the ConfigMap in which an administrator steers a static pod's rollout.
+func IntentConfigMap(pod string) string { return pod + "-rollout-intent" }
+
+// Intent is what an administrator has asked of a rollout.
+type Intent struct {
+	// Paused lets a swap under way finish, and starts no other.
+	Paused bool `json:"paused,omitempty"`
+	// Canary, above 0, pauses once that many nodes have the latest revision.
+	Canary int `json:"canary,omitempty"`
+	// Held lists nodes that get neither rollout nor repair.
+	Held []string `json:"held,omitempty"`
+	// Requests are by node. The operator removes each when it is done.
+	Requests map[string]Request `json:"requests,omitempty"`
+}
+
+// A Request is a piece of work that is asked for once, on one node.
+type Request string
+
+// The requests.
+const (
+	// RequestCheck compares the node's disk with its revision.
+	RequestCheck Request = "Check"
+	// RequestRepair also restores what differs.
+	RequestRepair Request = "Repair"
+)
+
+// DecodeIntent reads YAML or JSON. Empty text asks for nothing.
+func DecodeIntent(text string) (Intent, error) {
+	var intent Intent
+	if err := yaml.UnmarshalStrict([]byte(text), &intent); err != nil {
+		return Intent{}, err
+	}
+	for node, request := range intent.Requests {
+		if request != RequestCheck && request != RequestRepair {
+			return Intent{}, fmt.Errorf("requests[%s]: %q is neither %s nor %s", node, request, RequestCheck, RequestRepair)
+		}
+	}
+	return intent, nil
+}
+
+// Encode returns the value of IntentKey.
+func (i Intent) Encode() string { return encode(i) }

@@ -1,0 +1,54 @@
+package operand
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	operatorv1 "github.com/openshift/api/operator/v1"
+	"github.com/openshift/library-go/pkg/operator/management"
+	"k8s.io/client-go/tools/cache"
+)
+
+// ErrStale says that a cache does not yet show the operator's own last write.
+var ErrStale = errors.New("a cache is behind")
+
+// A Resource is the operator's custom resource, where rollout decisions are kept.
+type Resource interface {
+	Informer() cache.SharedIndexInformer
+	// Read returns the cached resource, or a NotFound error.
+	Read() (State, error)
+	// Commit stores the progress if the resource is still as it was read, and
+	// fails with a conflict if not. It returns the progress as stored.
+	Commit(ctx context.Context, read State, next Progress) (Progress, error)
+}
+
+// State is the operator's resource at one moment. It is not to be changed.
+type State struct {
+	Spec            *operatorv1.StaticPodOperatorSpec
+	Status          *operatorv1.StaticPodOperatorStatus
+	ResourceVersion string
+}
+
+// Progress is the part of the status that rollout decisions rest on.
+type Progress struct {
+	Latest int32
+	Nodes  []operatorv1.NodeStatus
+}
+
+// Progress returns a copy that may be changed and committed.
+func (s State) Progress() Progress {
+	return Progress{Latest: s.Status.LatestAvailableRevision, Nodes: slices.Clone(s.Status.NodeStatuses)}
+}
+
+// Managed reports whether the operator may change anything.
+func (s State) Managed() bool { return management.IsOperatorManaged(s.Spec.ManagementState) }
+
+// Raised reports whether a condition is published as True. A controller that
+// has just started keeps such a condition for as long as its cause lasts,
+// instead of timing the cause afresh.
+func (s State) Raised(conditionType string) bool {
+	return slices.ContainsFunc(s.Status.Conditions, func(c operatorv1.OperatorCondition) bool {
+		return c.Type == conditionType && c.Status == operatorv1.ConditionTrue
+	})
+}
