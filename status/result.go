@@ -1,8 +1,10 @@
 package status
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -104,6 +106,16 @@ func (r Result) Done() bool {
 
 // Err returns the errors, joined, or nil.
 func (r Result) Err() error { return errors.Join(r.errs...) }
+
+// Degraded returns the condition of that type that the errors amount to.
+func (r Result) Degraded(conditionType string) metav1.Condition {
+	err := r.Err()
+	if err == nil {
+		return Condition(conditionType, false, ReasonAsExpected, "")
+	}
+	// By line, since a join may have been made in a map's order.
+	return Condition(conditionType, true, cmp.Or(reasonOf(err), ReasonSyncError), sortedLines(strings.Split(err.Error(), "\n")))
+}
 
 // Waits returns what is awaited, in the order it was met.
 func (r Result) Waits() []Wait { return slices.Clone(r.waits) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -88,11 +87,8 @@ func (s Source) conditions(result Result, explicit []metav1.Condition) []metav1.
 		meta.RemoveStatusCondition(&explicit, c.Type)
 		explicit = append(explicit, c)
 	}
-	switch {
-	case len(result.errs) > 0:
-		set(Condition(s.Degraded, true, cmp.Or(reasonOf(result.Err()), ReasonSyncError), errorMessage(result.errs)))
-	case meta.FindStatusCondition(explicit, s.Degraded) == nil:
-		set(Condition(s.Degraded, false, ReasonAsExpected, ""))
+	if len(result.errs) > 0 || meta.FindStatusCondition(explicit, s.Degraded) == nil {
+		set(result.Degraded(s.Degraded))
 	}
 	switch {
 	case s.Progressing == "" || meta.FindStatusCondition(explicit, s.Progressing) != nil:
@@ -106,15 +102,6 @@ func (s Source) conditions(result Result, explicit []metav1.Condition) []metav1.
 		set(Condition(s.Progressing, false, ReasonAsExpected, ""))
 	}
 	return explicit
-}
-
-// errorMessage sorts by line, since a join may have been made in a map's order.
-func errorMessage(errs []error) string {
-	var lines []string
-	for _, err := range errs {
-		lines = append(lines, strings.Split(err.Error(), "\n")...)
-	}
-	return sortedLines(lines)
 }
 
 func validate(edit conditionEdit) error {
