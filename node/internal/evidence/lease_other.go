@@ -1,0 +1,7 @@
+//go:build !linux
+
+package evidence
+
+import "errors"
+
+func openForWriting(string) (bool, error) { return false, errors.ErrUnsupported }

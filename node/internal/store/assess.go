@@ -1,0 +1,163 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/content"
+)
+
+// An Assessment compares the disk with a staged revision.
+type Assessment struct {
+	// OnDisk, InPlace and Drift are as in api.Report.
+	OnDisk  int32
+	InPlace bool
+	Drift   string
+	// Block, unless nil, forbids a swap.
+	Block *Problem
+
+	current *corev1.Pod
+	// operandInPlace says that the operand needs no restart.
+	operandInPlace bool
+	dir            dirState
+	// damaged lists the files to restore in a directory that is kept.
+	damaged []string
+	// outdated and leftOver are the further manifests to write and to remove.
+	outdated []content.Manifest
+	leftOver []string
+}
+
+// dirState is what stands where the staged revision's directory belongs.
+type dirState int
+
+const (
+	dirAbsent dirState = iota
+	dirSameContent
+	dirOtherContent
+)
+
+// Assess reads the disk. Without the lock its answer is advice; Swap assesses again.
+func (st *Stage) Assess() (Assessment, error) {
+	s := st.store
+	a := Assessment{current: s.Manifest()}
+	a.OnDisk = revisionOf(a.current)
+	exact := st.assessDir(&a)
+	// Without a digest, only the files can show that a manifest is of this content.
+	a.operandInPlace = sameContent(a.current, st.Pod()) && (digest(a.current) != "" || exact)
+	for _, manifest := range st.manifests[1:] {
+		// A monitor removes itself, and has no task unless the operand restarts.
+		if !manifest.Monitor() && !sameContent(readPod(s.inManifests(manifest.File)), manifest.Pod) {
+			a.outdated = append(a.outdated, manifest)
+		}
+	}
+	a.leftOver = s.leftOver(st.manifests, a.OnDisk, s.Proven(), s.record().Revision)
+	a.InPlace = a.operandInPlace && len(a.outdated)+len(a.leftOver) == 0
+	a.Drift = st.drift(a)
+
+	var err error
+	if a.Block = s.hold(); a.Block == nil {
+		a.Block, err = st.rival(a.leftOver)
+	}
+	return a, err
+}
+
+// assessDir reports whether library-go wrote the directory, with exactly the staged files.
+func (st *Stage) assessDir(a *Assessment) (exact bool) {
+	dir := st.store.revisionDir(st.tokens.Revision)
+	if _, err := os.Lstat(dir); os.IsNotExist(err) {
+		return false
+	}
+	missing, altered := st.inventory.compare(dir)
+	written := digest(readPod(filepath.Join(dir, st.store.manifestFile())))
+	if written == "" && a.OnDisk == st.tokens.Revision {
+		written = digest(a.current)
+	}
+	if written != st.digest && (written != "" || len(altered) > 0 || !st.inventory.covers(dir)) {
+		a.dir = dirOtherContent
+		return false
+	}
+	a.dir, a.damaged = dirSameContent, slices.Concat(missing, altered)
+	for _, manifest := range st.manifests {
+		if !sameContent(readPod(filepath.Join(dir, manifest.File)), manifest.Pod) {
+			a.damaged = append(a.damaged, manifest.File)
+		}
+	}
+	return written == "" && len(missing) == 0
+}
+
+// rival finds a foreign file that defines one of the revision's pods. The
+// kubelet would run whichever of the two it read last.
+func (st *Stage) rival(leftOver []string) (*Problem, error) {
+	names, err := st.store.visible()
+	for _, name := range names {
+		if hasFile(st.manifests, name) || slices.Contains(leftOver, name) {
+			continue
+		}
+		path := st.store.inManifests(name)
+		pod := readPod(path)
+		if slices.ContainsFunc(st.manifests, func(m content.Manifest) bool { return samePod(m.Pod, pod) }) {
+			return &Problem{
+				Reason:  api.ReasonConflictingManifest,
+				Message: fmt.Sprintf("%s also defines pod %s/%s", path, Namespace(pod), pod.Name),
+			}, nil
+		}
+	}
+	return nil, err
+}
+
+// driftLimit keeps a report short when a whole directory is gone.
+const driftLimit = 5
+
+func (st *Stage) drift(a Assessment) string {
+	s := st.store
+	path := s.inManifests(s.manifestFile())
+	if a.OnDisk == 0 {
+		if _, err := os.Lstat(path); !os.IsNotExist(err) {
+			return path + " is not the manifest of a revision"
+		}
+		if s.Proven() != 0 {
+			return path + " is missing"
+		}
+		return ""
+	}
+	dir := s.revisionDir(a.OnDisk)
+	original, listed := readPod(filepath.Join(dir, s.manifestFile())), readInventory(dir)
+	if a.OnDisk == st.tokens.Revision && a.dir != dirOtherContent {
+		original, listed = st.Pod(), st.inventory
+	}
+	var found []string
+	if original == nil {
+		found = append(found, filepath.Join(dir, s.manifestFile())+" is missing or damaged")
+	} else if !sameContent(withoutFallback(a.current), original) {
+		found = append(found, path+" is altered")
+	}
+	missing, altered := listed.compare(dir)
+	for _, name := range missing {
+		found = append(found, filepath.Join(dir, name)+" is missing")
+	}
+	for _, name := range altered {
+		found = append(found, filepath.Join(dir, name)+" is altered")
+	}
+	if len(found) > driftLimit {
+		found = append(found[:driftLimit], fmt.Sprintf("and %d more", len(found)-driftLimit))
+	}
+	return strings.Join(found, ", ")
+}
+
+func withoutFallback(pod *corev1.Pod) *corev1.Pod {
+	if FallbackFor(pod) == 0 {
+		return pod
+	}
+	pod = pod.DeepCopy()
+	pod.UID = "" // library-go's monitor sets one
+	for _, key := range []string{api.FallbackForRevision, api.FallbackReason, api.FallbackMessage} {
+		delete(pod.Annotations, key)
+	}
+	return pod
+}

@@ -1,0 +1,196 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/atomicfile"
+	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/node/internal/certs"
+)
+
+// certPatience bounds the wait for a syncer that holds its lock over a request
+// to the very API server that a revert is about to bring back.
+const certPatience = 15 * time.Second
+
+func (s Store) linkPath() string { return s.inResources(api.LastKnownGoodLink(s.target())) }
+
+// Proven returns the revision that the last-known-good link names, or 0.
+func (s Store) Proven() int32 {
+	destination, _ := os.Readlink(s.linkPath())
+	revision, _ := api.ParseNumbered(s.Pod, filepath.Base(filepath.Dir(destination)))
+	return revision
+}
+
+func (s Store) originalPath(revision int32) string {
+	return filepath.Join(s.revisionDir(revision), s.manifestFile())
+}
+
+// original returns the operand's manifest as a revision's directory holds it, or nil.
+func (s Store) original(revision int32) *corev1.Pod { return readPod(s.originalPath(revision)) }
+
+func (l Locked) link(revision int32) error {
+	if l.Proven() == revision {
+		return nil
+	}
+	if err := renameio.Symlink(l.originalPath(revision), l.linkPath()); err != nil {
+		return err
+	}
+	return atomicfile.SyncDir(l.ResourceDir)
+}
+
+// Prove makes the trial's revision the last known good, and gives up the way back.
+func (l Locked) Prove(ctx context.Context, trial Trial) error {
+	if !l.Holds(trial.Manifest) {
+		return ErrChanged
+	}
+	if err := l.link(trial.Record.Revision); err != nil {
+		return err
+	}
+	if err := remove(l.recordPath()); err != nil {
+		return err
+	}
+	tidyCerts(ctx, trial.Record.CertDir, (*certs.Dir).Confirm)
+	return nil
+}
+
+// tidyCerts never stands in the way of a verdict.
+func tidyCerts(ctx context.Context, path string, f func(*certs.Dir) error) {
+	if path == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, certPatience)
+	defer cancel()
+	if err := withCerts(ctx, path, f); err != nil {
+		klog.ErrorS(err, "Leaving the certificates as they are", "dir", path)
+	}
+}
+
+// Condemn records a failure that leaves the manifest in place.
+func (l Locked) Condemn(trial Trial, failure Problem) error {
+	if !l.Holds(trial.Manifest) {
+		return ErrChanged
+	}
+	if trial.Record.Attempt == "" {
+		return nil
+	}
+	trial.Record.Failure = &failure
+	return l.save(trial.Record)
+}
+
+// WayBack returns the manifest that a failed trial may return to, or else why there is none.
+func (s Store) WayBack(trial Trial) (*corev1.Pod, error) {
+	revision := s.Proven()
+	proven, dir := s.original(revision), s.revisionDir(revision)
+	missing, altered := readInventory(dir).compare(dir)
+	switch {
+	case !trial.Record.Served:
+		return nil, errors.New("the node was not known to serve before it")
+	case revision == 0 || revision == trial.Record.Revision:
+		return nil, errors.New("the node has no other proven revision")
+	case proven == nil || len(missing)+len(altered) > 0:
+		return nil, fmt.Errorf("the files of revision %d are missing or altered", revision)
+	case !trial.Record.RevertAcrossImages && !slices.Equal(content.Images(proven), content.Images(trial.Manifest)):
+		return nil, fmt.Errorf("revision %d has other images", revision)
+	}
+	return proven, nil
+}
+
+// Revert puts the manifest from WayBack in the place of the trial's, and returns
+// it as written. Only that last write must succeed: a node that serves again
+// matters more than any of the others.
+func (l Locked) Revert(ctx context.Context, trial Trial, proven *corev1.Pod, failure Problem, from Handover) (*corev1.Pod, error) {
+	if !l.Holds(trial.Manifest) {
+		return nil, ErrChanged
+	}
+	record := trial.Record
+	fallback := annotated(proven, api.FallbackForRevision, api.FormatRevision(record.Revision))
+	fallback.UID = ""
+	fallback.Annotations[api.FallbackReason] = failure.Reason
+	fallback.Annotations[api.FallbackMessage] = failure.Message
+
+	var lesser error
+	if record.Attempt != "" {
+		fallback.Annotations[api.AnnotationAttempt] = record.Attempt
+		record.Failure, record.Fallback = &failure, from
+		lesser = l.save(record)
+	}
+	tidyCerts(ctx, record.CertDir, func(dir *certs.Dir) error { return dir.Undo(record.Revision) })
+	if err := errors.Join(lesser, l.revertFurther(record.Revision, l.Proven())); err != nil {
+		klog.ErrorS(err, "Reverting the operand regardless")
+	}
+	return fallback, writePod(l.inManifests(l.manifestFile()), fallback)
+}
+
+// revertFurther leaves the monitor alone, which may be the caller.
+func (l Locked) revertFurther(failed, proven int32) (err error) {
+	wanted := l.further(proven)
+	for _, manifest := range wanted {
+		path := l.inManifests(manifest.File)
+		if !manifest.Monitor() && !sameContent(readPod(path), manifest.Pod) {
+			err = errors.Join(err, writePod(path, manifest.Pod))
+		}
+	}
+	for _, file := range l.leftOver(wanted, failed) {
+		if file != l.monitorFile() {
+			err = errors.Join(err, remove(l.inManifests(file)))
+		}
+	}
+	return err
+}
+
+// FallbackFor returns the revision that a manifest stands in for, or 0.
+func FallbackFor(manifest *corev1.Pod) int32 {
+	if manifest == nil {
+		return 0
+	}
+	revision, _ := api.ParseRevision(manifest.Annotations[api.FallbackForRevision])
+	return revision
+}
+
+// Reoffer makes the manifest in place a new pod to the kubelet, and changes nothing else.
+func (l Locked) Reoffer(manifest *corev1.Pod, mark string) error {
+	if !l.Holds(manifest) {
+		return ErrChanged
+	}
+	return writePod(l.inManifests(l.manifestFile()), annotated(manifest, api.AnnotationNudge, mark))
+}
+
+// SetStandIn writes a pod beside the manifest in place, for a kubelet that will not start that one.
+func (l Locked) SetStandIn(manifest, standIn *corev1.Pod) error {
+	if !l.Holds(manifest) {
+		return ErrChanged
+	}
+	return writePod(l.inManifests(l.standInFile()), standIn)
+}
+
+// RemoveStandIn undoes SetStandIn.
+func (l Locked) RemoveStandIn() error { return remove(l.inManifests(l.standInFile())) }
+
+// RemoveMonitor removes the startup monitor's manifest if it is still this one.
+func (l Locked) RemoveMonitor(monitor *corev1.Pod) error {
+	path := l.inManifests(l.monitorFile())
+	if !same(readPod(path), monitor) {
+		return nil
+	}
+	return remove(path)
+}
+
+// InstalledAt is when the manifest in place was written, by the node's clock.
+func (s Store) InstalledAt() time.Time {
+	info, err := os.Stat(s.inManifests(s.manifestFile()))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
