@@ -37,6 +37,10 @@ func NewInstaller(ctx context.Context) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 			defer stop()
+			if o.idle {
+				<-ctx.Done()
+				return nil
+			}
 			o.podName, o.node, o.nodeIP = os.Getenv(api.EnvPodName), os.Getenv(api.EnvNodeName), os.Getenv(api.EnvNodeIP)
 			in, err := o.connect()
 			if err != nil {
@@ -59,6 +63,7 @@ type options struct {
 	kubeconfig               string
 	endpoints                []string
 	timeout                  time.Duration
+	idle                     bool
 
 	podName, node, nodeIP string
 	terminationLog        string
@@ -100,6 +105,8 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.endpoints, api.FlagAPIEndpoints, nil, "API servers to try beside the service address, as host:port")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "a kubeconfig to use in place of the pod's service account")
 	flags.DurationVar(&o.timeout, "timeout-duration", 2*time.Minute, "how long to try to fetch the revision")
+	flags.BoolVar(&o.idle, api.FlagIdle, false, "do nothing until signalled, as a guard pod's process")
+	flags.Lookup(api.FlagIdle).Hidden = true
 }
 
 func (o options) validate() error {
