@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
+)
+
+const (
+	auditLogFile    = logDir + "/audit.log"
+	auditPolicyFile = configDir + "/audit.yaml"
+	auditPolicy     = `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+- {level: None, users: ["system:apiserver"]}
+- {level: Metadata}
+`
+)
+
+// Audit returns one event for each request that the API server has received
+// since a time and answered, without its own. A watch counts when it opens.
+func (c *Cluster) Audit(since time.Time) ([]auditv1.Event, error) {
+	log, err := os.Open(auditLogFile)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	return readAudit(log, since)
+}
+
+func readAudit(log io.Reader, since time.Time) ([]auditv1.Event, error) {
+	var events []auditv1.Event
+	seen := sets.New[types.UID]()
+	for decoder := json.NewDecoder(log); ; {
+		var event auditv1.Event
+		switch err := decoder.Decode(&event); {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF): // the last line may be half written
+			return events, nil
+		case err != nil:
+			return nil, fmt.Errorf("reading the audit log: %w", err)
+		case !seen.Has(event.AuditID) && !event.RequestReceivedTimestamp.Time.Before(since):
+			seen.Insert(event.AuditID)
+			events = append(events, event)
+		}
+	}
+}
