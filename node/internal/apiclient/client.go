@@ -26,8 +26,7 @@ const (
 // A Client talks to whichever API server answers first.
 type Client struct {
 	corev1client.CoreV1Interface
-	// Redial gives up the connection in use, whose server has disappointed. It may be nil.
-	Redial func()
+	race *race
 }
 
 // New returns an unthrottled client for the server in config and those at endpoints, as host:port.
@@ -50,7 +49,7 @@ func New(config *rest.Config, endpoints []string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{CoreV1Interface: client, Redial: race.redial}, nil
+	return &Client{CoreV1Interface: client, race: race}, nil
 }
 
 // Once makes requests under one deadline.
@@ -58,9 +57,10 @@ func (c *Client) Once(ctx context.Context, deadline time.Duration, request func(
 	// At a high log level client-go prints each body, Secrets too.
 	attempt, cancel := context.WithTimeout(klog.NewContext(ctx, klog.Logger{}), deadline)
 	defer cancel()
+	round := c.race.round.Load()
 	err := request(attempt)
-	if ctx.Err() == nil && unavailable(err) && c.Redial != nil {
-		c.Redial()
+	if ctx.Err() == nil && unavailable(err) {
+		c.race.redial(round)
 	}
 	return err
 }

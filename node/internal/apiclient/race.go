@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -28,12 +29,14 @@ type race struct {
 	config *tls.Config
 	// serverName is for the address that the client is configured with.
 	serverName string
+	round      atomic.Int64
 
 	mu sync.Mutex
 	// order is the order of starting. Empty stands for the configured address.
 	order  []string
 	winner string
-	conn   net.Conn
+	// conns are several when requests dial at once; the transport keeps any one.
+	conns []net.Conn
 }
 
 func newRace(config *rest.Config, endpoints []string) (*race, error) {
@@ -99,21 +102,23 @@ func (r *race) dial(ctx context.Context, network, configured string) (net.Conn, 
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.winner, r.conn = first.endpoint, first.conn
+	r.winner, r.conns = first.endpoint, append(r.conns, first.conn)
 	return first.conn, nil
 }
 
-// redial sends the last winner to the back: a server that has lost its etcd
-// still shakes hands first.
-func (r *race) redial() {
+// redial gives up the connections of a round in which a request failed. Its
+// winner goes to the back: a server that has lost its etcd still shakes hands first.
+func (r *race) redial(round int64) {
+	if !r.round.CompareAndSwap(round, round+1) {
+		return // the failure was on a connection that has been given up already
+	}
 	r.mu.Lock()
-	conn := r.conn
-	if conn != nil {
+	conns := r.conns
+	if r.conns = nil; len(conns) > 0 {
 		r.order = append(slices.DeleteFunc(r.order, func(e string) bool { return e == r.winner }), r.winner)
 	}
-	r.conn = nil
 	r.mu.Unlock()
-	if conn != nil {
+	for _, conn := range conns {
 		_ = conn.Close()
 	}
 }

@@ -24,6 +24,8 @@ const (
 	checkInterval = time.Second
 	// mirrorPatience is how far a healthy kubelet's status may lag its probes.
 	mirrorPatience = 30 * time.Second
+	// unprobedSoak is the least for a pod with no probe, which is ready even as it crashes.
+	unprobedSoak = 2 * time.Second
 )
 
 // A Mirror follows the operand's mirror pod, as apiclient.Pod does.
@@ -125,6 +127,8 @@ func (j Judge) open(trial store.Trial) *hearing {
 	h.staleRejection = Rejection(s.oldMirror)
 	if trial.Record.Attempt == "" {
 		_, h.earlierFailures = s.worstContainer() // it may have run for months
+	} else if !evidence.HasProbe(trial.Manifest) {
+		h.limits.soak = max(h.limits.soak, unprobedSoak)
 	}
 	return h
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -68,7 +69,7 @@ func Probe(ctx context.Context, manifest *corev1.Pod, address string) Result {
 	var outcomes []*outcome
 	var probes sync.WaitGroup
 	for _, container := range manifest.Spec.Containers {
-		if probe := cmp.Or(container.ReadinessProbe, container.StartupProbe, container.LivenessProbe); probe != nil {
+		if probe := probeOf(container); probe != nil {
 			o := &outcome{container: container.Name, readiness: container.ReadinessProbe != nil}
 			outcomes = append(outcomes, o)
 			probes.Go(func() { o.err = run(ctx, probe, container, address) })
@@ -79,6 +80,15 @@ func Probe(ctx context.Context, manifest *corev1.Pod, address string) Result {
 		return Result{} // cut short by the caller, not by the probe's own timeout
 	}
 	return combine(outcomes)
+}
+
+func probeOf(container corev1.Container) *corev1.Probe {
+	return cmp.Or(container.ReadinessProbe, container.StartupProbe, container.LivenessProbe)
+}
+
+// HasProbe reports whether any of a manifest's containers has a probe.
+func HasProbe(manifest *corev1.Pod) bool {
+	return slices.ContainsFunc(manifest.Spec.Containers, func(c corev1.Container) bool { return probeOf(c) != nil })
 }
 
 type outcome struct {
