@@ -14,6 +14,8 @@ const (
 	InstallerPodWaitingDegraded       = "InstallerPodContainerWaitingDegraded"
 	InstallerPodNetworkingDegraded    = "InstallerPodNetworkingDegraded"
 	PruneControllerDegraded           = "PruneControllerDegraded"
+	VersionControllerDegraded         = "VersionControllerDegraded"
+	StartupMonitorControllerDegraded  = "StartupMonitorControllerDegraded"
 	BackingResourceControllerDegraded = "BackingResourceControllerDegraded"
 	GuardControllerDegraded           = "GuardControllerDegraded"
 	StartupMonitorPodDegraded         = "StartupMonitorPodDegraded"

@@ -51,3 +51,6 @@ func DecodeIntent(text string) (Intent, error) {
 
 // Encode returns the value of IntentKey.
 func (i Intent) Encode() string { return encode(i) }
+
+// ReportConfigMap names the ConfigMap that says which revision each node runs.
+func ReportConfigMap(pod string) string { return pod + "-rollout-report" }

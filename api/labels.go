@@ -20,6 +20,8 @@ const (
 	LabelScope = "keelson.dev/scope"
 	// LabelRevisionOf is on a revision's copies.
 	LabelRevisionOf = "keelson.dev/revision"
+	// LabelStaticPod is on the ConfigMap of a per-node report, and holds the name of its static pod.
+	LabelStaticPod = "keelson.dev/static-pod"
 	// LabelControllerInstance names the controller that made a revision.
 	LabelControllerInstance = "operator.openshift.io/controller-instance-name"
 	// LabelMaster and LabelControlPlane select the nodes by default.

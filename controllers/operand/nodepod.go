@@ -64,3 +64,9 @@ func (o *Operand) NewNodePod(spec NodePod) *corev1.Pod {
 		},
 	}
 }
+
+// Flag writes one argument of a node pod's command.
+func Flag(name, value string) string { return "--" + name + "=" + value }
+
+// Foreign reports whether an installer pod was made by library-go.
+func Foreign(installer *corev1.Pod) bool { return installer.Annotations[api.AnnotationDigest] == "" }

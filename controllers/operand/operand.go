@@ -46,6 +46,16 @@ type Operand struct {
 	Clock     clock.PassiveClock
 }
 
+// ControlPlane returns the selectors of the nodes with either of that role's names.
+func ControlPlane() []labels.Selector {
+	var selectors []labels.Selector
+	for _, role := range []string{api.LabelControlPlane, api.LabelMaster} {
+		selector, _ := labels.Parse(role) // a constant label parses
+		selectors = append(selectors, selector)
+	}
+	return selectors
+}
+
 // PodConfigMap names the input that holds the pod.
 func (o *Operand) PodConfigMap() string { return o.Inputs.ConfigMaps[0].Name }
 

@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/keelson-project/keelson/api"
+)
+
+func (p *planner) majority() int { return len(p.members)/2 + 1 }
+
+// steadyTime is how long a pod must stay ready to be believed.
+func (p *planner) steadyTime() time.Duration {
+	if p.Policy.MinReady != nil {
+		return *p.Policy.MinReady
+	}
+	return DefaultSoak
+}
+
+// proven reports whether some member has been confirmed on a revision.
+func (p *planner) proven(revision int32) bool {
+	for _, m := range p.members {
+		if m.Status.CurrentRevision >= revision && (revision != p.Latest || !m.behind) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) soak(revision int32) time.Duration {
+	if p.Policy.MinReady == nil && p.proven(revision) {
+		return 0
+	}
+	return p.steadyTime()
+}
+
+// evidence is the report of the installer that would act, if it is ready to.
+func (m *member) evidence() (report api.Report, staged bool) {
+	if m.installer == nil || m.installer.Permitted || m.installer.Report.Phase != api.PhaseStaged {
+		return api.Report{}, false
+	}
+	return m.installer.Report, true
+}
+
+// gate says why a member may not be swapped now, or returns nil. It takes the
+// member called ignored as serving, for a look ahead past the swap under way.
+func (p *planner) gate(m, ignored *member) *Wait {
+	report, _ := m.evidence()
+	if report.InPlace {
+		return nil // nothing restarts
+	}
+	down := report.Health == api.HealthDown
+	if wait := p.halt(m, ignored, down); wait != nil || down {
+		return wait
+	}
+	if wait := p.quorum(m, ignored); wait != nil {
+		return wait
+	}
+	if m.Veto != "" && ignored == nil {
+		return &Wait{Cause: "the operator refuses: " + m.Veto, Remedy: "that ends"}
+	}
+	return nil
+}
+
+// halt keeps a revision from spreading while it is in doubt on another member.
+func (p *planner) halt(m, ignored *member, down bool) *Wait {
+	if m.job.revision != p.Latest {
+		return nil
+	}
+	for _, other := range p.members {
+		if other == m || other == ignored || !p.unsteady(other, m.behind) {
+			continue
+		}
+		// With no majority, the cure for an unready member is to start the next.
+		if down && p.serving < p.majority() && (!m.behind || p.awaitsQuorum(other) || !p.reachable(&other.Member)) {
+			continue
+		}
+		return haltedBy(other, p.Latest)
+	}
+	return nil
+}
+
+func (p *planner) unsteady(m *member, spreading bool) bool {
+	switch {
+	case !spreading:
+		return false
+	case m.operandFailed(p.Latest):
+		return true
+	case !p.reachable(&m.Member):
+		// The revision itself may be what silenced its first node.
+		return m.trying(p.Latest) && !p.proven(p.Latest)
+	case m.behind:
+		return m.trying(p.Latest) && (m.doubt != "" || !p.proven(p.Latest))
+	case m.Mirror.Revision != p.Latest:
+		return false
+	case !m.Mirror.Ready:
+		return true
+	}
+	return (m.Mirror.Restarts > 0 || p.Policy.MinReady != nil) && !p.passed(m.Recalled.MirrorSince, p.steadyTime())
+}
+
+// quorum applies the rule for stopping a member that may be serving.
+func (p *planner) quorum(m, ignored *member) *Wait {
+	floor := p.majority()
+	if p.Policy.MinAvailable != nil {
+		floor = *p.Policy.MinAvailable
+	}
+	serving, others := 0, len(p.members)-1
+	for _, other := range p.members {
+		if other != m && (other.doubt == "" || other == ignored) {
+			serving++
+		}
+	}
+	if serving == others || serving >= floor {
+		return nil
+	}
+	var doubts []string
+	for _, other := range p.members {
+		if other != m && other != ignored && other.doubt != "" {
+			doubts = append(doubts, other.name()+" ("+string(other.doubt)+")")
+		}
+	}
+	return &Wait{
+		Cause:  fmt.Sprintf("stopping it would leave %d of %d serving; in doubt: %s", serving, len(p.members), strings.Join(doubts, ", ")),
+		Remedy: fmt.Sprintf("%d other nodes serve", min(floor, others)),
+	}
+}

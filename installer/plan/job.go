@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/keelson-project/keelson/api"
+)
+
+// A job is what a member needs an installer for. The zero job is none.
+type job struct {
+	revision int32
+	// inspect asks only for the node's evidence.
+	inspect bool
+}
+
+func (p *planner) usable(revision int32) bool {
+	_, ok := p.Revisions[revision]
+	return ok && revision <= p.Latest
+}
+
+func (p *planner) assign(m *member) job {
+	status := &m.Status
+	if m.behind && p.usable(p.Latest) && p.stopped(m) == nil {
+		return job{revision: p.Latest}
+	}
+	// A swap that may have begun is seen through, whatever has stopped the rollout since.
+	if cutOff := m.find((*Installer).cutOff); cutOff != nil && p.usable(cutOff.Revision) && !m.isTarget() {
+		return p.unfinished(m, cutOff.Revision)
+	}
+	if m.isTarget() && p.usable(status.TargetRevision) {
+		return p.unfinished(m, status.TargetRevision)
+	}
+	if m.Held || m.served || m.inFlight() || !p.usable(status.CurrentRevision) {
+		return job{}
+	}
+	return p.upkeep(m)
+}
+
+func (p *planner) unfinished(m *member, revision int32) job {
+	if revision == m.Status.CurrentRevision {
+		return job{revision: revision, inspect: !p.wantsRepair(m)}
+	}
+	installer := m.find(func(i *Installer) bool { return i.Revision == revision && i.waiting() })
+	return job{revision: revision, inspect: m.Held || installer == nil || !installer.Report.InPlace}
+}
+
+// upkeep looks after the revision that a member already has.
+func (p *planner) upkeep(m *member) job {
+	current := m.Status.CurrentRevision
+	switch {
+	case m.Mirror.Revision > current, m.Status.LastFailedRevision > current && m.Status.LastFailedReason == api.OperandFailed:
+		return job{} // the node was left on a newer revision, and going back is not known to help
+	case p.wantsRepair(m):
+		return job{revision: current}
+	case m.Request != "":
+		m.served = m.find(func(i *Installer) bool { return i.Revision == current && i.waiting() }) != nil
+		if m.served {
+			return job{}
+		}
+		return job{revision: current, inspect: true}
+	case m.Recalled.Unchecked && p.checkDue(m),
+		m.Recalled.Blocked != "" && p.Policy.Repair && m.doubt != "": // to learn when the block ends
+		return job{revision: current, inspect: true}
+	}
+	return job{}
+}
+
+func (p *planner) checkDue(m *member) bool {
+	if m.Mirror.Ready {
+		return p.passed(m.Recalled.MirrorSince, checkDelay)
+	}
+	return p.passed(m.Recalled.UnreadySince, checkDelay)
+}
+
+func (p *planner) wantsRepair(m *member) bool {
+	if m.Held {
+		return false
+	}
+	if m.Recalled.Drift == "" {
+		return m.Mirror.Rejected && !m.Recalled.Unchecked
+	}
+	return p.Policy.Repair || m.Request == api.RequestRepair
+}
+
+// stopped says why a member gets no rollout until a person or a new revision steps in.
+func (p *planner) stopped(m *member) *Wait {
+	switch {
+	case m.Held:
+		return &Wait{Cause: "it is held", Remedy: "release the node"}
+	case p.Policy.Paused:
+		return &Wait{Cause: "the rollout is paused", Remedy: "resume it"}
+	case m.operandFailed(p.Latest):
+		if !p.retryDue(m, p.Latest) {
+			return &Wait{Cause: fmt.Sprintf("revision %d failed there", p.Latest), Remedy: "make a revision that works"}
+		}
+		return nil
+	case p.Policy.Canary > 0 && p.touched(m) >= p.Policy.Canary:
+		return &Wait{Cause: "the canary is complete", Remedy: "resume the rollout"}
+	}
+	for _, other := range p.members {
+		if other.operandFailed(p.Latest) && !p.awaitsQuorum(other) {
+			return haltedBy(other, p.Latest)
+		}
+	}
+	return nil
+}
+
+// touched counts the other members that have, or may have, the latest revision.
+func (p *planner) touched(except *member) int {
+	count := 0
+	for _, m := range p.members {
+		if m != except && (!m.behind || m.trying(p.Latest)) {
+			count++
+		}
+	}
+	return count
+}
+
+// trying reports whether a member may have swapped to a revision that is not yet its current one.
+func (m *Member) trying(revision int32) bool {
+	return m.Status.CurrentRevision < revision && (m.Mirror.Revision == revision ||
+		m.find(func(i *Installer) bool { return i.Revision == revision && (i.cutOff() || i.Permitted && i.running()) }) != nil)
+}
+
+// awaitsQuorum reports whether a member's pod may be unready only for want of its peers.
+func (p *planner) awaitsQuorum(m *member) bool {
+	return p.serving < p.majority() && m.Mirror.Revision == p.Latest && m.Mirror.Running
+}
+
+func haltedBy(m *member, revision int32) *Wait {
+	return &Wait{
+		Cause:  fmt.Sprintf("revision %d is not steady on %s", revision, m.name()),
+		Remedy: "that pod stays ready, or a new revision is made",
+	}
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"github.com/keelson-project/keelson/api"
+)
+
+func (m *Member) name() string { return m.Status.NodeName }
+
+func (m *Member) isTarget() bool { return m.Status.TargetRevision != 0 }
+
+func (i *Installer) foreign() bool { return i.Digest == "" }
+
+func (i *Installer) running() bool { return !i.Report.Phase.Final() }
+
+// swapping reports whether the installer may be changing its node right now.
+func (i *Installer) swapping() bool { return i.running() && (i.Permitted || i.foreign()) }
+
+// cutOff reports whether the installer ended without saying whether it swapped.
+func (i *Installer) cutOff() bool { return i.Permitted && i.Report.Phase == api.PhaseFailed }
+
+// waiting reports whether the installer has looked at its node and changed nothing.
+func (i *Installer) waiting() bool {
+	return !i.Permitted && (i.Report.Phase == api.PhaseStaged || i.Report.Phase == api.PhaseBlocked)
+}
+
+func (m *Member) find(match func(*Installer) bool) *Installer {
+	for i := range m.Installers {
+		if match(&m.Installers[i]) {
+			return &m.Installers[i]
+		}
+	}
+	return nil
+}
+
+func (m *Member) inFlight() bool { return m.find((*Installer).swapping) != nil }
+
+// contradicted reports whether the node's own evidence belies a ready mirror
+// pod, which stays ready all through the old pod's shutdown.
+func (m *Member) contradicted() bool {
+	witness := m.find((*Installer).waiting)
+	if witness == nil {
+		return m.find((*Installer).cutOff) != nil
+	}
+	return witness.Report.Health == api.HealthDown ||
+		witness.Report.Phase == api.PhaseStaged && witness.Report.OnDisk != m.Mirror.Revision
+}
+
+// operandFailed reports whether a revision's pod has failed here and has not recovered.
+func (m *Member) operandFailed(revision int32) bool {
+	status := &m.Status
+	// A fallback counts even when a later retry's installer failed on top of it.
+	return status.LastFailedRevision == revision && status.CurrentRevision < revision &&
+		(status.LastFailedReason != api.InstallerFailed || status.LastFallbackCount > 0)
+}
+
+// A doubt is why a member is not known to be serving. The zero doubt is none.
+type doubt string
+
+const (
+	doubtLease    doubt = "its Lease is overdue"
+	doubtReturned doubt = "its node has only just come back"
+	doubtNode     doubt = "its node is not Ready"
+	doubtDrained  doubt = "its node is cordoned with no guard"
+	doubtSwapping doubt = "it is being restarted"
+	doubtMissing  doubt = "its pod is missing"
+	doubtUnready  doubt = "its pod is not ready"
+)
+
+func (p *planner) reachable(m *Member) bool { return p.now.Sub(m.Node.Renewed) < LeaseOverdue }
+
+func (p *planner) doubt(m *Member) doubt {
+	switch {
+	case !p.reachable(m):
+		return doubtLease
+	case !m.Node.Ready:
+		return doubtNode
+	case m.Node.Drained:
+		return doubtDrained
+	case m.inFlight() || m.Mirror.Interim:
+		return doubtSwapping
+	case m.Mirror.Identity == "":
+		return doubtMissing
+	case !m.Mirror.Ready || m.contradicted():
+		return doubtUnready
+	case !p.passed(m.Recalled.BackSince, returnDelay):
+		return doubtReturned
+	}
+	return ""
+}
+
+// behind reports whether a member lacks the latest revision. After the API is
+// restored from a backup, a node can be behind with a higher number.
+func (p *planner) behind(m *Member) bool {
+	if m.Status.CurrentRevision < p.Latest {
+		return true
+	}
+	if m.Mirror.Revision != p.Latest {
+		return p.Latest > 0 && m.Mirror.Revision > p.Latest
+	}
+	latest, ok := p.Revisions[p.Latest]
+	return ok && m.Mirror.Digest != "" && m.Mirror.Digest != latest.Digest
+}

@@ -1,0 +1,147 @@
+package installer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	operatorv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/controllers/operand"
+	"github.com/keelson-project/keelson/installer/plan"
+	"github.com/keelson-project/keelson/internal/content"
+)
+
+func viewMirror(pod *corev1.Pod) plan.Mirror {
+	if pod == nil {
+		return plan.Mirror{}
+	}
+	mirror := plan.Mirror{
+		Identity: cmp.Or(pod.Annotations[corev1.MirrorPodAnnotationKey], string(pod.UID), pod.Name),
+		Revision: content.Revision(pod), Digest: pod.Annotations[api.AnnotationDigest],
+		Ready:    content.Ready(pod),
+		Running:  len(pod.Status.ContainerStatuses) > 0,
+		Rejected: pod.Status.Phase == corev1.PodFailed,
+		Interim:  pod.Annotations[api.AnnotationInterim] != "",
+
+		FallbackCause: plan.Describe(pod.Annotations[api.FallbackReason], pod.Annotations[api.FallbackMessage]),
+	}
+	mirror.FallbackFor, _ = api.ParseRevision(pod.Annotations[api.FallbackForRevision])
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			mirror.ReadyStamp = condition.LastTransitionTime.Unix()
+		}
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		mirror.Running = mirror.Running && container.State.Running != nil
+		mirror.Restarts += container.RestartCount
+	}
+	if mirror.Rejected {
+		mirror.Problem = plan.Describe(pod.Status.Reason, pod.Status.Message)
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		mirror.Problem = cmp.Or(mirror.Problem, operandProblem(container))
+	}
+	return mirror
+}
+
+// operandProblem gives the same words all through a crash loop, and none of the
+// container's own, which may quote a Secret.
+func operandProblem(container corev1.ContainerStatus) string {
+	if container.Ready {
+		return ""
+	}
+	if exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); exit != nil && exit.ExitCode != 0 {
+		return fmt.Sprintf("container %s exited with code %d", container.Name, exit.ExitCode)
+	}
+	return startProblem(container)
+}
+
+// startProblem says why a container cannot be started, in words that last through the kubelet's retries.
+func startProblem(container corev1.ContainerStatus) string {
+	waiting := container.State.Waiting
+	switch {
+	case waiting == nil || waiting.Reason == "" || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
+		return ""
+	case strings.Contains(waiting.Reason, "Image") || waiting.Reason == "RegistryUnavailable":
+		return "image " + container.Image + " cannot be pulled"
+	}
+	return "container " + container.Name + " cannot start: " + waiting.Reason
+}
+
+// altered compares what people edit in a manifest, and what no default touches.
+func altered(mirror, manifest *corev1.Pod) bool {
+	return !equality.Semantic.DeepEqual(outline(mirror), outline(manifest))
+}
+
+func outline(pod *corev1.Pod) corev1.PodSpec {
+	spec := corev1.PodSpec{HostNetwork: pod.Spec.HostNetwork}
+	for _, container := range content.Containers(pod) {
+		outlined := corev1.Container{Name: container.Name, Image: container.Image, Command: container.Command, Args: container.Args}
+		for _, env := range container.Env {
+			outlined.Env = append(outlined.Env, corev1.EnvVar{Name: env.Name, Value: env.Value})
+		}
+		for _, mount := range container.VolumeMounts {
+			outlined.VolumeMounts = append(outlined.VolumeMounts, corev1.VolumeMount{Name: mount.Name, MountPath: mount.MountPath})
+		}
+		spec.Containers = append(spec.Containers, outlined)
+	}
+	for _, volume := range pod.Spec.Volumes {
+		if volume.HostPath != nil {
+			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: volume.Name + volume.HostPath.Path})
+		}
+	}
+	return spec
+}
+
+func viewInstaller(pod *corev1.Pod, scope api.Scope, status *operatorv1.NodeStatus) plan.Installer {
+	view := plan.Installer{Pod: pod.Name, Digest: pod.Annotations[api.AnnotationDigest], Retry: -1}
+	view.Revision, _ = scope.ParseInstallerPod(pod.Name)
+	if retry := plan.NextRetry(status, view.Revision); pod.Name == scope.InstallerPod(view.Revision, retry, status.NodeName) {
+		view.Retry = retry
+	}
+	view.Report = api.DecodeReport(pod.Annotations[api.AnnotationReport])
+	permit := api.DecodePermit(pod.Annotations[api.AnnotationPermit])
+	view.Permitted = permit.Challenge != "" && (view.Report.Phase.Final() || permit.Challenge == view.Report.Challenge)
+
+	var exit *corev1.ContainerStateTerminated
+	for _, container := range pod.Spec.Containers {
+		i := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name })
+		var state corev1.ContainerStatus
+		if i >= 0 {
+			state = pod.Status.ContainerStatuses[i]
+		}
+		view.Problem = cmp.Or(view.Problem, startProblem(state))
+		switch {
+		case container.Name == string(api.AppInstaller):
+			exit, view.Started = state.State.Terminated, state.State.Running != nil || view.Report.Phase != ""
+		case strings.HasPrefix(container.Name, imageContainer) && state.State.Terminated == nil && state.ImageID == "":
+			view.Pulling = cmp.Or(view.Pulling, container.Image)
+		}
+	}
+	if !view.Report.Phase.Final() && (exit != nil || operand.Finished(pod)) {
+		view.Report = lastWords(pod, exit)
+	}
+	if view.Report.Phase == api.PhaseUnattended {
+		view.Permitted = false
+	}
+	return view
+}
+
+// lastWords is the report of an installer that ended without posting one.
+func lastWords(pod *corev1.Pod, exit *corev1.ContainerStateTerminated) api.Report {
+	if exit == nil {
+		return api.Report{Phase: api.PhaseFailed, Reason: pod.Status.Reason, Message: cmp.Or(pod.Status.Message, "the installer did not run")}
+	}
+	if report := api.DecodeReport(exit.Message); report.Phase.Final() {
+		return report
+	}
+	return api.Report{
+		Phase: api.PhaseFailed, Reason: exit.Reason,
+		Message: plan.Describe(fmt.Sprintf("the installer exited with code %d", exit.ExitCode), strings.TrimSpace(exit.Message)),
+	}
+}

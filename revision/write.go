@@ -1,0 +1,169 @@
+package revision
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/controllers/operand"
+	"github.com/keelson-project/keelson/internal/content"
+)
+
+const concurrentCopies = 4
+
+// A draft is a revision that is being written.
+type draft struct {
+	Revision
+	operand *operand.Operand
+}
+
+func (d *draft) instanceLabel() labels.Set {
+	return labels.Set{api.LabelControllerInstance: d.operand.Name + "-RevisionController"}
+}
+
+// claim creates the revision's ConfigMap, or takes over one that was left
+// unfinished. Both fail if another writer got there first.
+func (d *draft) claim(ctx context.Context, reason string) error {
+	o := d.operand
+	client, name := o.Kube.CoreV1().ConfigMaps(o.Namespace), o.Scope.RevisionStatus(d.Number)
+	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: o.Namespace, Labels: d.instanceLabel()}}
+	existing, _ := o.ConfigMaps().Get(name) // a cache fails only with NotFound
+	if existing != nil {
+		if ready(existing) {
+			return operand.ErrStale
+		}
+		if existing.Annotations[api.AnnotationDigest] == d.Digest {
+			d.Owner = existing
+			return nil
+		}
+		owner = existing.DeepCopy()
+	}
+	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationRevisionReady, "false")
+	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationDigest, d.Digest)
+	owner.Data = map[string]string{"revision": api.FormatRevision(d.Number), "reason": reason}
+
+	var err error
+	if existing != nil {
+		d.Owner, err = client.Update(ctx, owner, metav1.UpdateOptions{})
+		return err
+	}
+	if d.Owner, err = client.Create(ctx, owner, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+		return operand.ErrStale
+	}
+	return err
+}
+
+// fill makes the copies equal to the draft's content.
+func (d *draft) fill(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentCopies)
+	for kind, resource := range each(d.operand.Inputs) {
+		group.Go(func() error {
+			var wanted *item
+			if i := slices.IndexFunc(d.items, func(it item) bool { return it.Kind == kind && it.Name == resource.Name }); i >= 0 {
+				wanted = &d.items[i]
+			}
+			err := d.ensure(ctx, cached(d.operand), kind, resource.Name, wanted)
+			if apierrors.IsAlreadyExists(err) {
+				err = d.ensure(ctx, live(ctx, d.operand), kind, resource.Name, wanted)
+			}
+			if err != nil {
+				return fmt.Errorf("copying %s/%s: %w", kind, resource.Name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// ensure leaves one copy as wanted, or absent for nil. Copies are immutable, so a wrong one is replaced.
+func (d *draft) ensure(ctx context.Context, from reader, kind content.Kind, name string, wanted *item) error {
+	existing, err := from.get(kind, name, d.operand.Scope.Copy(name, d.Number))
+	switch {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return err
+	case wanted != nil && existing.Digest() == wanted.Digest() && d.owns(existing.meta):
+		return nil
+	case !isCopy(existing.meta, d.Owner.Name):
+		return fmt.Errorf("%s/%s is in the way, and is no revision's copy", kind, existing.meta.Name)
+	default:
+		if err := d.delete(ctx, existing); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	if wanted == nil {
+		return nil
+	}
+	return d.create(ctx, *wanted)
+}
+
+func (d *draft) owns(meta *metav1.ObjectMeta) bool {
+	return meta.Labels[api.LabelRevisionOf] == api.FormatRevision(d.Number) &&
+		slices.ContainsFunc(meta.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == d.Owner.UID })
+}
+
+func isCopy(meta *metav1.ObjectMeta, owner string) bool {
+	return meta.Labels[api.LabelRevisionOf] != "" ||
+		slices.ContainsFunc(meta.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Name == owner })
+}
+
+func (d *draft) delete(ctx context.Context, existing item) error {
+	core, options := d.operand.Kube.CoreV1(), *metav1.NewPreconditionDeleteOptions(string(existing.meta.UID))
+	if existing.Kind == content.ConfigMaps {
+		return core.ConfigMaps(d.operand.Namespace).Delete(ctx, existing.meta.Name, options)
+	}
+	return core.Secrets(d.operand.Namespace).Delete(ctx, existing.meta.Name, options)
+}
+
+// notCopied lists the labels and annotations that would have another
+// controller rewrite a copy, or that repeat the data.
+var notCopied = []string{
+	corev1.ServiceAccountNameKey, corev1.ServiceAccountUIDKey, corev1.LastAppliedConfigAnnotation,
+	"config.openshift.io/inject-trusted-cabundle",
+	"service.beta.openshift.io/inject-cabundle", "service.alpha.openshift.io/inject-cabundle",
+}
+
+func copyable(source map[string]string) map[string]string {
+	copied := maps.Clone(source)
+	maps.DeleteFunc(copied, func(key, _ string) bool { return slices.Contains(notCopied, key) })
+	return copied
+}
+
+func (d *draft) create(ctx context.Context, source item) error {
+	o := d.operand
+	meta := metav1.ObjectMeta{
+		Name: o.Scope.Copy(source.Name, d.Number), Namespace: o.Namespace,
+		Labels:          labels.Merge(copyable(source.meta.Labels), labels.Merge(d.instanceLabel(), o.Scope.RevisionLabels(d.Number))),
+		Annotations:     copyable(source.meta.Annotations),
+		OwnerReferences: operand.OwnedBy(d.Owner),
+	}
+	if source.Kind == content.ConfigMaps {
+		cm := &corev1.ConfigMap{ObjectMeta: meta, Immutable: ptr.To(true), Data: source.Text, BinaryData: source.Binary}
+		_, err := o.Kube.CoreV1().ConfigMaps(o.Namespace).Create(ctx, cm, metav1.CreateOptions{})
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: meta, Immutable: ptr.To(true), Type: source.secretType, Data: source.Binary}
+	if secret.Type == corev1.SecretTypeServiceAccountToken {
+		secret.Type = corev1.SecretTypeOpaque
+	}
+	_, err := o.Kube.CoreV1().Secrets(o.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+	return err
+}
+
+// seal ends the draft, unless another writer has claimed it since.
+func (d *draft) seal(ctx context.Context) error {
+	owner := d.Owner.DeepCopy()
+	owner.Annotations[api.AnnotationRevisionReady] = "true"
+	_, err := d.operand.Kube.CoreV1().ConfigMaps(d.operand.Namespace).Update(ctx, owner, metav1.UpdateOptions{})
+	return err
+}
