@@ -90,8 +90,7 @@ func (b *Builder) WithoutRelated(objects ...configv1.ObjectReference) *Builder {
 func (b *Builder) Status() configv1.ClusterOperatorStatus {
 	built := *b.status.DeepCopy()
 	existing := convert.FromClusterOperator(built.Conditions)
-	latest := status.Overlay(nil, b.set, nil, b.now)
-	built.Conditions = convert.ToClusterOperator(status.Overlay(existing, latest, nil, b.now))
+	built.Conditions = convert.ToClusterOperator(status.Overlay(existing, b.set, nil, b.now))
 
 	slices.SortStableFunc(built.Versions, func(a, b configv1.OperandVersion) int { return cmp.Compare(a.Name, b.Name) })
 	built.Versions = slices.CompactFunc(built.Versions, func(a, b configv1.OperandVersion) bool { return a.Name == b.Name })

@@ -26,8 +26,8 @@ import (
 	"github.com/keelson-project/keelson/status/internal/livecache"
 )
 
-// validReason is what the schema generated for metav1.Condition admits.
-var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,1022}[A-Za-z0-9_])?$`)
+// validReason keeps within what the schema generated for metav1.Condition admits.
+var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,998}[A-Za-z0-9_])?$`)
 
 // Options name the object. The Client needs the verbs list and watch on the
 // resource, and update on its status.

@@ -63,6 +63,10 @@ func (t *Tracker) Check(owner Owner) status.Result {
 	defer t.mu.Unlock()
 	rendering := status.Progress("waiting for generation %d to be applied", owner.Generation)
 	if t.set == nil {
+		// A restart is no rollout, so what was published stands until there is a Set.
+		if published := meta.FindStatusCondition(owner.Conditions, ConditionProgressing); published != nil {
+			return rendering.WithConditions(*published)
+		}
 		return rendering
 	}
 
