@@ -189,7 +189,7 @@ func await(ctx context.Context, what string, process *Process, check func(contex
 		}
 		select {
 		case <-ended:
-			return fmt.Errorf("waiting for %s: the process ended:\n%s", what, process.Tail(10))
+			return fmt.Errorf("waiting for %s: the process ended:\n%s", what, Tail(process.LogFile, 10))
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w (last: %w)", what, ctx.Err(), err)
 		case <-time.After(100 * time.Millisecond):

@@ -99,9 +99,9 @@ func (p *Process) Signal(signal os.Signal) error {
 	return nil
 }
 
-// Tail returns the last lines of the log.
-func (p *Process) Tail(lines int) string {
-	log, err := os.ReadFile(p.LogFile)
+// Tail returns the last lines of a log, or why it cannot be read.
+func Tail(logFile string, lines int) string {
+	log, err := os.ReadFile(logFile)
 	if err != nil {
 		return err.Error()
 	}

@@ -1,0 +1,22 @@
+//go:build keelson
+
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/keelson-project/keelson/node/startupmonitor"
+	"github.com/keelson-project/keelson/staticpod"
+	"github.com/keelson-project/keelson/test/operator/settings"
+)
+
+// extraCommands adds a startup monitor that judges any operand by its own probes.
+func extraCommands() []*cobra.Command {
+	monitor := startupmonitor.New(nil)
+	monitor.Use = "probe-monitor"
+	return []*cobra.Command{monitor}
+}
+
+func extraOptions(builder staticpod.Builder, _ settings.Keelson) (staticpod.Builder, error) {
+	return builder, nil
+}
