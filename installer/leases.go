@@ -21,24 +21,21 @@ import (
 // serves any number of operands.
 type Leases struct {
 	informer cache.SharedIndexInformer
+	handler  cache.ResourceEventHandlerRegistration
 	clock    clock.PassiveClock
 
 	mutex   sync.Mutex
-	beats   map[string]heartbeat
+	beats   map[string]plan.Heartbeat
 	refusal error
 	wakers  map[*func()]bool
 }
 
 // NewLeases returns Leases for the caller to Run.
 func NewLeases(client kubernetes.Interface, clock clock.PassiveClock) *Leases {
-	return &Leases{
+	l := &Leases{
 		informer: coordinationinformers.NewLeaseInformer(client, corev1.NamespaceNodeLease, 0, nil),
-		clock:    clock, beats: map[string]heartbeat{}, wakers: map[*func()]bool{},
+		clock:    clock, beats: map[string]plan.Heartbeat{}, wakers: map[*func()]bool{},
 	}
-}
-
-// Run watches until the context ends.
-func (l *Leases) Run(ctx context.Context) {
 	// Neither call can fail before the informer has started.
 	_ = l.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
 		if apierrors.IsForbidden(err) {
@@ -46,7 +43,7 @@ func (l *Leases) Run(ctx context.Context) {
 		}
 		cache.DefaultWatchErrorHandler(ctx, r, err)
 	})
-	_, _ = l.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	l.handler, _ = l.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    l.observe,
 		UpdateFunc: func(_, updated any) { l.observe(updated) },
 		DeleteFunc: func(deleted any) {
@@ -55,8 +52,11 @@ func (l *Leases) Run(ctx context.Context) {
 			}
 		},
 	})
-	l.informer.RunWithContext(ctx)
+	return l
 }
+
+// Run watches until the context ends.
+func (l *Leases) Run(ctx context.Context) { l.informer.RunWithContext(ctx) }
 
 func (l *Leases) observe(object any) {
 	lease, ok := object.(*coordinationv1.Lease)
@@ -65,32 +65,9 @@ func (l *Leases) observe(object any) {
 	}
 	l.change(func() bool {
 		now, before := l.clock.Now(), l.beats[lease.Name]
-		l.beats[lease.Name], l.refusal = before.next(lease.Spec.RenewTime.Time, now), nil
-		return now.Sub(before.renewed) >= plan.LeaseOverdue
+		l.beats[lease.Name], l.refusal = before.Next(lease.Spec.RenewTime.Time, now), nil
+		return now.Sub(before.Renewed) >= plan.LeaseOverdue
 	})
-}
-
-// A heartbeat is the last change seen to a Lease.
-type heartbeat struct {
-	// stamp is by the node's clock, and the others by the operator's.
-	stamp, seen, renewed time.Time
-}
-
-// next dates a renewal. Stamps that advance in step with the operator's clock
-// are current, whatever they say. Otherwise a stamp is believed only if it is
-// recent, for it may be an old one that a stalled watch has only now delivered.
-func (h heartbeat) next(stamp, now time.Time) heartbeat {
-	const jitter = 2 * time.Second
-	next := heartbeat{stamp: stamp, seen: now}
-	switch age := now.Sub(stamp); {
-	case stamp.Equal(h.stamp):
-		return h
-	case !h.seen.IsZero() && (now.Sub(h.seen)-stamp.Sub(h.stamp)).Abs() < jitter:
-		next.renewed = now
-	case age.Abs() < plan.LeaseOverdue:
-		next.renewed = now.Add(-max(age, 0))
-	}
-	return next
 }
 
 // change applies an edit, and wakes the controllers if it says so.
@@ -114,7 +91,7 @@ func (l *Leases) notify(ctx context.Context, wake func()) {
 func (l *Leases) lastRenewed(node string) time.Time {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.beats[node].renewed
+	return l.beats[node].Renewed
 }
 
 // filled reports whether the Leases are known, or the error that keeps them unknown.
@@ -124,5 +101,5 @@ func (l *Leases) filled() (bool, error) {
 	if l.refusal != nil {
 		return false, fmt.Errorf("no node can be restarted without watching the Leases in %s: %w", corev1.NamespaceNodeLease, l.refusal)
 	}
-	return l.informer.HasSynced(), nil
+	return l.handler.HasSynced(), nil
 }

@@ -104,9 +104,7 @@ func viewInstaller(pod *corev1.Pod, scope api.Scope, status *operatorv1.NodeStat
 	if retry := plan.NextRetry(status, view.Revision); pod.Name == scope.InstallerPod(view.Revision, retry, status.NodeName) {
 		view.Retry = retry
 	}
-	view.Report = api.DecodeReport(pod.Annotations[api.AnnotationReport])
-	permit := api.DecodePermit(pod.Annotations[api.AnnotationPermit])
-	view.Permitted = permit.Challenge != "" && (view.Report.Phase.Final() || permit.Challenge == view.Report.Challenge)
+	posted := api.DecodeReport(pod.Annotations[api.AnnotationReport])
 
 	var exit *corev1.ContainerStateTerminated
 	for _, container := range pod.Spec.Containers {
@@ -118,21 +116,20 @@ func viewInstaller(pod *corev1.Pod, scope api.Scope, status *operatorv1.NodeStat
 		view.Problem = cmp.Or(view.Problem, startProblem(state))
 		switch {
 		case container.Name == string(api.AppInstaller):
-			exit, view.Started = state.State.Terminated, state.State.Running != nil || view.Report.Phase != ""
+			exit, view.Started = state.State.Terminated, state.State.Running != nil || posted.Phase != ""
 		case strings.HasPrefix(container.Name, imageContainer) && state.State.Terminated == nil && state.ImageID == "":
 			view.Pulling = cmp.Or(view.Pulling, container.Image)
 		}
 	}
-	if !view.Report.Phase.Final() && (exit != nil || operand.Finished(pod)) {
-		view.Report = lastWords(pod, exit)
+	var last api.Report
+	if exit != nil || operand.Finished(pod) {
+		last = lastWords(pod, exit)
 	}
-	if view.Report.Phase == api.PhaseUnattended {
-		view.Permitted = false
-	}
+	view.Report, view.Permitted = plan.Standing(posted, api.DecodePermit(pod.Annotations[api.AnnotationPermit]), last)
 	return view
 }
 
-// lastWords is the report of an installer that ended without posting one.
+// lastWords is the report of an installer that has ended, which it may not have been able to post.
 func lastWords(pod *corev1.Pod, exit *corev1.ContainerStateTerminated) api.Report {
 	if exit == nil {
 		return api.Report{Phase: api.PhaseFailed, Reason: pod.Status.Reason, Message: cmp.Or(pod.Status.Message, "the installer did not run")}

@@ -142,3 +142,14 @@ func NextRetry(status *operatorv1.NodeStatus, revision int32) int {
 	}
 	return status.LastFailedCount + status.LastFallbackCount
 }
+
+// Standing returns an Installer's Report and Permitted, from the annotations on
+// its pod and, once it has ended, its last report.
+func Standing(posted api.Report, permit api.Permit, last api.Report) (report api.Report, permitted bool) {
+	if report = posted; !posted.Phase.Final() && last.Phase.Final() {
+		report = last
+	}
+	// Of an installer that has ended, assume that it used any permit it was given.
+	answered := permit.Challenge == posted.Challenge || report.Phase.Final()
+	return report, permit.Challenge != "" && answered && report.Phase != api.PhaseUnattended
+}

@@ -10,8 +10,8 @@ const (
 	// MaxFallbacks is how often one revision may fail and be reverted on a node.
 	MaxFallbacks = 3
 
-	// returnDelay lets a kubelet that was away correct its mirror pod.
-	returnDelay = 5 * time.Second
+	// returnDelay is the period in which a kubelet that was away corrects its mirror pod.
+	returnDelay = 10 * time.Second
 	// quorumPatience is how long a member that cannot be ready alone holds the target.
 	quorumPatience = 3 * time.Second
 	// stagingPatience is how long others wait for the member that should go first.
