@@ -2,7 +2,10 @@
 // operator, through library-go's operator client.
 //
 // It writes the sources' own conditions and no overall one, which library-go's
-// ClusterOperator controller would count a second time.
+// ClusterOperator controller would count a second time. A write is an apply
+// under one field manager. Where an apply could be wrong (to delete a condition,
+// to undo another writer's edit, or after an error) it is an update that names
+// the resourceVersion.
 package operatorcr
 
 import (
@@ -42,6 +45,8 @@ type resource struct {
 	written []metav1.Condition
 	// applied holds the conditions whose status the manager still owns, as it applied them.
 	applied []metav1.Condition
+	// unsure is true after a write that failed, and so may have landed unseen.
+	unsure bool
 }
 
 // New returns the destination for a client's resource. The caller runs the client's informer.
@@ -91,10 +96,14 @@ func (r *resource) Plan(summary status.Summary) (status.Plan, error) {
 
 	removes := slices.ContainsFunc(live.Conditions, func(c metav1.Condition) bool { return slices.Contains(summary.Retired, c.Type) })
 	plan := status.Plan{Transitions: status.Transitions(live.Conditions, all), Urgent: removes, Recheck: recheck}
-	if removes || !r.canApply(live.Conditions, ours) {
-		plan.Write = func(ctx context.Context) error { return r.update(ctx, live, all, ours) }
-	} else {
-		plan.Write = func(ctx context.Context) error { return r.apply(ctx, ours) }
+	plan.Write = func(ctx context.Context) (err error) {
+		if removes || r.unsure || !r.canApply(live.Conditions, ours) {
+			err = r.update(ctx, live, all, ours)
+		} else {
+			err = r.apply(ctx, ours)
+		}
+		r.unsure = err != nil
+		return err
 	}
 	return plan, nil
 }
