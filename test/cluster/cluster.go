@@ -35,6 +35,8 @@ type Options struct {
 	NoControllerManager bool
 	// SelfHosted prepares for [Cluster.HandAPIToNode]. It needs one node.
 	SelfHosted bool
+	// APIServerFlags are added to kube-apiserver's own.
+	APIServerFlags []string
 	// CRDs are installed before Start returns.
 	CRDs []CRD
 	// Images are on every node before Start returns.

@@ -73,7 +73,7 @@ func (c *Cluster) apiServerCommand() []string {
 		// No namespace would ever get the default account that a pod needs.
 		command = append(command, "--disable-admission-plugins=ServiceAccount")
 	}
-	return command
+	return append(command, c.options.APIServerFlags...)
 }
 
 // StopAPI kills the hub's API server, if it runs.

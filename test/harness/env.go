@@ -34,6 +34,8 @@ type Options struct {
 	PlainKubernetes bool
 	// SelfHosted is as in cluster.Options, and implies Private.
 	SelfHosted bool
+	// APIServerFlags are as in cluster.Options.
+	APIServerFlags []string
 	// Private gives the test a new cluster, which no later test gets.
 	Private bool
 }
@@ -93,6 +95,7 @@ func newEnv(t testing.TB, options Options) *Env {
 	}
 	c, err := cluster.Start(t.Context(), cluster.Options{
 		Nodes: options.Nodes, SelfHosted: options.SelfHosted, CRDs: crds, Images: append(own, options.Images...), Logf: t.Logf,
+		APIServerFlags: options.APIServerFlags,
 	})
 	must(t, err)
 	env := &Env{
