@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 
 	"github.com/keelson-project/keelson/api"
@@ -78,7 +77,8 @@ func (h *handshake) step(ctx context.Context) (*store.Trial, error) {
 		permit := api.DecodePermit(pod.Annotations[api.AnnotationPermit])
 		switch {
 		case permit.Challenge != "" && permit.Challenge == h.posted.Challenge:
-			h.attendedAt = h.installer.clock()
+			// The permit also shows that the report arrived, if its answer did not.
+			h.attendedAt, h.installer.uid = h.installer.clock(), pod.UID
 			return h.swap(ctx, permit)
 		case h.outdated():
 			if err := h.post(ctx); err != nil {
@@ -105,13 +105,13 @@ func (h *handshake) pod() (*corev1.Pod, error) {
 	if pod == nil {
 		return nil, nil
 	}
-	if in.uid == "" {
-		in.uid = pod.UID
+	switch ours := pod.DeletionTimestamp == nil && (in.uid == "" || pod.UID == in.uid); {
+	case ours:
+		return pod, nil
+	case in.uid == "":
+		return nil, nil // a watch may begin with an earlier pod of this name
 	}
-	if pod.UID != in.uid || pod.DeletionTimestamp != nil {
-		return nil, errReplaced
-	}
-	return pod, nil
+	return nil, errReplaced
 }
 
 func (h *handshake) outdated() bool {
@@ -142,12 +142,12 @@ func (h *handshake) post(ctx context.Context) (err error) {
 		return err
 	}
 	// With the precondition, a patch that was delayed cannot land after a later one's permit.
-	meta := reportMeta(in.uid, h.posted)
+	meta := reportMeta(pod.UID, h.posted)
 	meta.ResourceVersion = pod.ResourceVersion
 	err = in.client.Once(ctx, postDeadline, func(ctx context.Context) error { return in.self.Annotate(ctx, meta) })
 	klog.V(2).InfoS("Reported", "report", h.posted.Encode(), "err", err)
-	if h.sent = err == nil; apierrors.IsNotFound(err) {
-		return errReplaced
+	if h.sent = err == nil; h.sent {
+		in.uid = pod.UID
 	}
 	return nil
 }

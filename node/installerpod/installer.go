@@ -39,7 +39,7 @@ type installer struct {
 	attendance time.Duration
 
 	self *apiclient.Pod
-	// uid is that of this pod, once seen. A later pod of the same name is another installer's.
+	// uid is that of this pod, once it has taken a report. A later pod of the same name is another installer's.
 	uid types.UID
 }
 

@@ -2,6 +2,7 @@ package startupmonitor
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/yaml"
 
 	"github.com/keelson-project/keelson/api"
 )
@@ -41,7 +41,7 @@ type Template struct {
 // Key is where the manifest belongs in the ConfigMap that holds the pod.
 func (t Template) Key() string { return t.Target + api.MonitorPodSuffix }
 
-// Manifest returns the pod as YAML, with tokens for the revision and the node.
+// Manifest returns the pod, with tokens for the revision and the node.
 func (t Template) Manifest() (string, error) {
 	if t.Namespace == "" || t.Target == "" || t.Image == "" || len(t.Command) == 0 || t.Timeout < 0 {
 		return "", errors.New("a startup monitor needs a Namespace, a Target, an Image and a Command, and no negative Timeout")
@@ -122,8 +122,9 @@ func (t Template) pod(timeout string) *corev1.Pod {
 
 func flag(name, value string) string { return "--" + name + "=" + value }
 
+// encode writes JSON: in YAML the revision label would lose its quotes, and turn into a number.
 func encode(pod *corev1.Pod) (string, error) {
-	text, err := yaml.Marshal(pod)
+	text, err := json.MarshalIndent(pod, "", "  ")
 	return string(text), err
 }
 

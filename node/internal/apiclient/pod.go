@@ -53,6 +53,8 @@ func (p *Pod) watch(ctx context.Context) error {
 		defer context.AfterFunc(attempt, end)()
 		events, err = p.client.Pods(p.name.Namespace).Watch(lifetime, metav1.ListOptions{
 			FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, p.name.Name).String(),
+			// Asked for the very latest, a server may stay silent until some pod next changes.
+			ResourceVersion: "0",
 		})
 		return err
 	})

@@ -56,7 +56,7 @@ func (n nudges) next(s sight, sinceEnd time.Duration) nudgeAction {
 	switch {
 	case s.known && n.reoffers < reofferLimit && sinceEnd >= due:
 		return nudgeReoffer
-	case s.oldMirror != nil && sinceEnd-n.lastPatch >= min(max(patchInterval, sinceEnd/3), slowestPatch):
+	case s.oldMirror != nil && sinceEnd-n.lastPatch >= min(max(patchInterval, sinceEnd/5), slowestPatch):
 		return nudgePatch
 	}
 	return nudgeWait
