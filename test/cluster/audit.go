@@ -13,8 +13,10 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 )
 
+// AuditLog is the running cluster's audit log.
+const AuditLog = logDir + "/audit.log"
+
 const (
-	auditLogFile    = logDir + "/audit.log"
 	auditPolicyFile = configDir + "/audit.yaml"
 	auditPolicy     = `apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -28,7 +30,12 @@ rules:
 // Audit returns one event for each request that the API server has received
 // since a time and answered, without its own. A watch counts when it opens.
 func (c *Cluster) Audit(since time.Time) ([]auditv1.Event, error) {
-	log, err := os.Open(auditLogFile)
+	return ReadAudit(AuditLog, since)
+}
+
+// ReadAudit is Audit for a log that was saved, or that another process's cluster writes.
+func ReadAudit(path string, since time.Time) ([]auditv1.Event, error) {
+	log, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func (c *Cluster) apiServerCommand() []string {
 		"--kubelet-client-certificate=" + serverCertFile, "--kubelet-client-key=" + serverKeyFile,
 		"--kubelet-preferred-address-types=InternalIP", "--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + tokenKeyFile, "--service-account-signing-key-file=" + tokenKeyFile,
-		"--audit-policy-file=" + auditPolicyFile, "--audit-log-path=" + auditLogFile, "--audit-log-maxsize=100000",
+		"--audit-policy-file=" + auditPolicyFile, "--audit-log-path=" + AuditLog, "--audit-log-maxsize=100000",
 	}
 	if c.options.NoControllerManager {
 		// No namespace would ever get the default account that a pod needs.

@@ -50,17 +50,19 @@ func startJanitor(ctx context.Context, logf func(string, ...any)) (*janitor, err
 }
 
 func takeTurn(ctx context.Context, lock *os.File, logf func(string, ...any)) error {
-	for first := true; ; first = false {
-		if taken, err := tryLock(lock); taken || err != nil {
-			return err
-		}
-		if first && logf != nil {
-			logf("another cluster is running on this machine; waiting for it to stop")
-		}
+	// An abandoned wait lets go of the lock at once, because the file is closed by then.
+	taken := make(chan error, 1)
+	go func() { taken <- lockExclusively(lock) }()
+	for notice := time.After(time.Second); ; {
 		select {
+		case err := <-taken:
+			return err
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(200 * time.Millisecond):
+		case <-notice:
+			if logf != nil {
+				logf("another cluster is running on this machine; waiting for it to stop")
+			}
 		}
 	}
 }

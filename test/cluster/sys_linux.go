@@ -8,12 +8,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func tryLock(file *os.File) (taken bool, err error) {
-	err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return false, nil
+func lockExclusively(file *os.File) error {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return err
 	}
-	return err == nil, err
+	var lockErr error
+	err = raw.Control(func(fd uintptr) { lockErr = unix.Flock(int(fd), unix.LOCK_EX) })
+	return errors.Join(err, lockErr)
 }
 
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -10,7 +10,7 @@ import (
 
 // These let tests compile, and skip, on other systems.
 
-func tryLock(*os.File) (bool, error)     { return false, errors.ErrUnsupported }
+func lockExclusively(*os.File) error     { return errors.ErrUnsupported }
 func detached() *syscall.SysProcAttr     { return nil }
 func tethered(bool) *syscall.SysProcAttr { return nil }
 func unshareNetwork() error              { return errors.ErrUnsupported }

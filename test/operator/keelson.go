@@ -17,6 +17,15 @@ func extraCommands() []*cobra.Command {
 	return []*cobra.Command{monitor}
 }
 
-func extraOptions(builder staticpod.Builder, _ settings.Keelson) (staticpod.Builder, error) {
+func extraOptions(builder staticpod.Builder, options settings.Keelson) (staticpod.Builder, error) {
+	if options.MinAvailable != nil {
+		builder = builder.WithMinAvailable(*options.MinAvailable)
+	}
+	if options.Repair {
+		builder = builder.WithRepair()
+	}
+	if options.RevertAcrossImages {
+		builder = builder.WithRevertAcrossImages()
+	}
 	return builder, nil
 }

@@ -39,7 +39,11 @@ type Settings struct {
 }
 
 // Keelson holds the options that library-go lacks. The operator's keelson.go applies them.
-type Keelson struct{}
+type Keelson struct {
+	MinAvailable       *int `json:",omitempty"`
+	Repair             bool `json:",omitempty"`
+	RevertAcrossImages bool `json:",omitempty"`
+}
 
 // Encode returns the value of Variable.
 func (s Settings) Encode() string {

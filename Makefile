@@ -1,0 +1,48 @@
+export CGO_ENABLED := 0
+
+MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
+# The packages whose tests start a real cluster. A machine runs one at a time.
+CLUSTER_PACKAGES = go list -test -f '{{range .Deps}}{{if eq (printf "%.47s" .) "github.com/keelson-project/keelson/test/cluster"}}{{$$.ImportPath}}{{break}}{{end}}{{end}}' ./... | sed -n 's/\.test$$//p'
+CAN_RUN_CLUSTER := $(filter Linux-0,$(shell uname)-$(shell id -u))
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo) env "PATH=$(PATH)" CGO_ENABLED=0
+INSTALL := bash test/cluster/scripts/install.sh
+LINT := $(or $(shell command -v golangci-lint),$(CURDIR)/bin/lint/bin/golangci-lint)
+
+# each_module runs a command in every module, and fails at the end if it failed in any.
+each_module = @failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
+
+.PHONY: test test-unit test-cluster lint vet deps demo bench
+.NOTPARALLEL:
+
+test: test-unit test-cluster
+
+test-unit:
+	$(call each_module,go test -short ./...)
+
+ifneq ($(CAN_RUN_CLUSTER),)
+test-cluster: deps
+	$(call each_module,packages=$$($(CLUSTER_PACKAGES)) && { [ -z "$$packages" ] || go test -p 1 -timeout 25m $(TESTFLAGS) $$packages; })
+else
+test-cluster:
+	@echo "LEFT OUT: the real-cluster tests of these packages, which need Linux and root:"
+	$(call each_module,$(CLUSTER_PACKAGES))
+	@[ -z "$$CI" ]
+endif
+
+vet:
+	$(call each_module,go vet ./...)
+
+lint: $(LINT)
+	$(call each_module,$(LINT) run --allow-serial-runners --config $(CURDIR)/.golangci.yml ./...)
+
+$(CURDIR)/bin/lint/bin/golangci-lint:
+	$(INSTALL) conda $(CURDIR)/bin/lint golangci-lint=2.12.2
+
+deps:
+	@$(AS_ROOT) $(INSTALL) cluster
+
+demo: deps
+	@$(AS_ROOT) KEEP=$(KEEP) go run ./test/demo
+
+bench: deps
+	@$(AS_ROOT) go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 30m -v $(if $(REQUESTS),-requests) $(BENCHFLAGS)
