@@ -49,8 +49,11 @@ func Manifests(podConfigMap Object, tokens Tokens, digest string) ([]Manifest, e
 		}
 		manifests = append(manifests, Manifest{Key: key, File: key})
 	}
+	if podConfigMap.Literal {
+		tokens = Tokens{}
+	}
 	for i, manifest := range manifests {
-		pod, err := DecodePod(podConfigMap.text(manifest.Key, tokens))
+		pod, err := decodePod(podConfigMap.Text[manifest.Key], tokens)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", podConfigMap, manifest.Key, err)
 		}
@@ -62,11 +65,15 @@ func Manifests(podConfigMap Object, tokens Tokens, digest string) ([]Manifest, e
 }
 
 // DecodePod reads one Pod from YAML or JSON. It names a field that a Pod does not have.
-func DecodePod(text string) (*corev1.Pod, error) {
+func DecodePod(text string) (*corev1.Pod, error) { return decodePod(text, Tokens{}) }
+
+func decodePod(text string, tokens Tokens) (*corev1.Pod, error) {
 	document, err := onlyDocument(text)
 	if err != nil {
 		return nil, err
 	}
+	// Replaced any sooner, a token with no quotes would turn into a number.
+	document = []byte(tokens.Replace(string(document)))
 	var kind metav1.TypeMeta
 	if err := json.Unmarshal(document, &kind); err != nil {
 		return nil, errors.New("not a Kubernetes object: want a Pod")
