@@ -3,6 +3,10 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/keelson-project/keelson/node/startupmonitor"
