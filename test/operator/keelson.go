@@ -31,5 +31,13 @@ func extraOptions(builder staticpod.Builder, options settings.Keelson) (staticpo
 	if options.RevertAcrossImages {
 		builder = builder.WithRevertAcrossImages()
 	}
+	if options.VetoFile != "" {
+		builder = builder.WithSwapCheck(func(context.Context, string, int32) error {
+			if reason, err := os.ReadFile(options.VetoFile); err == nil {
+				return errors.New(string(reason))
+			}
+			return nil
+		})
+	}
 	return builder, nil
 }

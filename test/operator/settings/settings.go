@@ -43,6 +43,8 @@ type Keelson struct {
 	MinAvailable       *int `json:",omitempty"`
 	Repair             bool `json:",omitempty"`
 	RevertAcrossImages bool `json:",omitempty"`
+	// VetoFile, while it exists, refuses every swap with its content as the reason.
+	VetoFile string `json:",omitempty"`
 }
 
 // Encode returns the value of Variable.
