@@ -1,4 +1,5 @@
 export CGO_ENABLED := 0
+SHELL := bash
 
 MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
 # The packages whose tests start a real cluster. A machine runs one at a time.
@@ -9,7 +10,7 @@ INSTALL := bash test/cluster/scripts/install.sh
 LINT := $(or $(shell command -v golangci-lint),$(CURDIR)/bin/lint/bin/golangci-lint)
 
 # each_module runs a command in every module, and fails at the end if it failed in any.
-each_module = @failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
+each_module = @set -o pipefail; failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
 
 .PHONY: test test-unit test-cluster lint vet deps demo bench
 .NOTPARALLEL:
@@ -17,13 +18,14 @@ each_module = @failed=0; for module in $(MODULES); do (cd $$module && $(1)) || f
 test: test-unit test-cluster
 
 test-unit:
-	$(call each_module,go test -short ./...)
+	$(call each_module,go list ./... | sort - <($(CLUSTER_PACKAGES)) | uniq -u | xargs -r go test $(TESTFLAGS))
 
 ifneq ($(CAN_RUN_CLUSTER),)
 test-cluster: deps
-	$(call each_module,packages=$$($(CLUSTER_PACKAGES)) && { [ -z "$$packages" ] || go test -p 1 -timeout 25m $(TESTFLAGS) $$packages; })
+	$(call each_module,$(CLUSTER_PACKAGES) | xargs -r go test -p 1 -timeout 25m $(TESTFLAGS))
 else
 test-cluster:
+	$(call each_module,$(CLUSTER_PACKAGES) | xargs -r go test -short $(TESTFLAGS))
 	@echo "LEFT OUT: the real-cluster tests of these packages, which need Linux and root:"
 	$(call each_module,$(CLUSTER_PACKAGES))
 	@[ -z "$$CI" ]
