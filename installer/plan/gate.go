@@ -65,15 +65,15 @@ func (p *planner) gate(m, ignored *member) *Wait {
 
 // halt keeps a revision from spreading while it is in doubt on another member.
 func (p *planner) halt(m, ignored *member, down bool) *Wait {
-	if m.job.revision != p.Latest {
+	if m.job.revision != p.Latest || !m.behind || p.shows(&m.Member, p.Latest) {
 		return nil
 	}
 	for _, other := range p.members {
-		if other == m || other == ignored || !p.unsteady(other, m.behind) {
+		if other == m || other == ignored || !p.unsteady(other) {
 			continue
 		}
 		// With no majority, the cure for an unready member is to start the next.
-		if down && p.serving < p.majority() && (!m.behind || p.awaitsQuorum(other) || !p.reachable(&other.Member)) {
+		if down && p.serving < p.majority() && (p.awaitsQuorum(other) || !p.reachable(&other.Member)) {
 			continue
 		}
 		return haltedBy(other, p.Latest)
@@ -81,17 +81,15 @@ func (p *planner) halt(m, ignored *member, down bool) *Wait {
 	return nil
 }
 
-func (p *planner) unsteady(m *member, spreading bool) bool {
+func (p *planner) unsteady(m *member) bool {
 	switch {
-	case !spreading:
-		return false
 	case m.operandFailed(p.Latest):
 		return true
 	case !p.reachable(&m.Member):
 		// The revision itself may be what silenced its first node.
-		return m.trying(p.Latest) && !p.proven(p.Latest)
+		return p.trying(m) && !p.proven(p.Latest)
 	case m.behind:
-		return m.trying(p.Latest) && (m.doubt != "" || !p.proven(p.Latest))
+		return p.trying(m) && (m.doubt != "" || !p.proven(p.Latest))
 	case m.Mirror.Revision != p.Latest:
 		return false
 	case !m.Mirror.Ready:

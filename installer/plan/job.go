@@ -24,11 +24,16 @@ func (p *planner) assign(m *member) job {
 		return job{revision: p.Latest}
 	}
 	// A swap that may have begun is seen through, whatever has stopped the rollout since.
-	if cutOff := m.find((*Installer).cutOff); cutOff != nil && p.usable(cutOff.Revision) && !m.isTarget() {
-		return p.unfinished(m, cutOff.Revision)
+	begun := status.TargetRevision
+	if cutOff := m.find((*Installer).cutOff); cutOff != nil && begun == 0 {
+		begun = cutOff.Revision
 	}
-	if m.isTarget() && p.usable(status.TargetRevision) {
-		return p.unfinished(m, status.TargetRevision)
+	if begun != 0 {
+		for _, revision := range []int32{max(begun, status.CurrentRevision), status.CurrentRevision, p.Latest} {
+			if p.usable(revision) {
+				return p.unfinished(m, revision)
+			}
+		}
 	}
 	if m.Held || m.served || m.inFlight() || !p.usable(status.CurrentRevision) {
 		return job{}
@@ -109,22 +114,22 @@ func (p *planner) stopped(m *member) *Wait {
 func (p *planner) touched(except *member) int {
 	count := 0
 	for _, m := range p.members {
-		if m != except && (!m.behind || m.trying(p.Latest)) {
+		if m != except && (!m.behind || p.trying(m)) {
 			count++
 		}
 	}
 	return count
 }
 
-// trying reports whether a member may have swapped to a revision that is not yet its current one.
-func (m *Member) trying(revision int32) bool {
-	return m.Status.CurrentRevision < revision && (m.Mirror.Revision == revision ||
-		m.find(func(i *Installer) bool { return i.Revision == revision && (i.cutOff() || i.Permitted && i.running()) }) != nil)
+// trying reports whether a member may have swapped to the latest revision, and is not yet confirmed on it.
+func (p *planner) trying(m *member) bool {
+	return m.behind && (p.shows(&m.Member, p.Latest) ||
+		m.find(func(i *Installer) bool { return i.Revision == p.Latest && (i.cutOff() || i.Permitted && i.running()) }) != nil)
 }
 
 // awaitsQuorum reports whether a member's pod may be unready only for want of its peers.
 func (p *planner) awaitsQuorum(m *member) bool {
-	return p.serving < p.majority() && m.Mirror.Revision == p.Latest && m.Mirror.Running
+	return p.serving < p.majority() && p.shows(&m.Member, p.Latest) && m.Mirror.Running
 }
 
 func haltedBy(m *member, revision int32) *Wait {

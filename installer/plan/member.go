@@ -76,7 +76,7 @@ func (p *planner) doubt(m *Member) doubt {
 		return doubtNode
 	case m.Node.Drained:
 		return doubtDrained
-	case m.inFlight() || m.Mirror.Interim:
+	case m.inFlight() || m.Mirror.Interim || p.lagging(m):
 		return doubtSwapping
 	case m.Mirror.Identity == "":
 		return doubtMissing
@@ -91,12 +91,21 @@ func (p *planner) doubt(m *Member) doubt {
 // behind reports whether a member lacks the latest revision. After the API is
 // restored from a backup, a node can be behind with a higher number.
 func (p *planner) behind(m *Member) bool {
-	if m.Status.CurrentRevision < p.Latest {
-		return true
+	return m.Status.CurrentRevision < p.Latest || p.Latest > 0 && m.Mirror.Revision >= p.Latest && !p.shows(m, p.Latest)
+}
+
+// shows reports whether a member's mirror pod is of a revision. library-go's manifests have no digest to compare.
+func (p *planner) shows(m *Member, revision int32) bool {
+	known, ok := p.Revisions[revision]
+	return m.Mirror.Revision == revision && (!ok || m.Mirror.Digest == "" || m.Mirror.Digest == known.Digest)
+}
+
+// lagging reports whether a mirror pod has yet to show how a failed swap ended.
+func (p *planner) lagging(m *Member) bool {
+	failed := m.Status.LastFailedRevision
+	if !m.operandFailed(failed) || m.Mirror.FallbackFor == failed || m.find((*Installer).waiting) != nil ||
+		m.Status.LastFailedReason == api.OperandFailed && m.Mirror.Revision == failed {
+		return false
 	}
-	if m.Mirror.Revision != p.Latest {
-		return p.Latest > 0 && m.Mirror.Revision > p.Latest
-	}
-	latest, ok := p.Revisions[p.Latest]
-	return ok && m.Mirror.Digest != "" && m.Mirror.Digest != latest.Digest
+	return !p.passed(m.Recalled.FailedAt, api.ReadyTimeout)
 }

@@ -32,7 +32,7 @@ func (m *member) nameTaken() bool {
 
 // worthStaging spares the API while the gate is shut on grounds that no evidence from the node could change.
 func (p *planner) worthStaging(m *member) bool {
-	return m.doubt != "" || m.isTarget() || m.job.inspect || m.Mirror.Revision == m.job.revision || p.gate(m, p.lookPast(m)) == nil
+	return m.doubt != "" || m.isTarget() || m.job.inspect || p.gate(m, p.lookPast(m)) == nil
 }
 
 // lookPast names the member whose swap is under way, or else m, so that a gate
