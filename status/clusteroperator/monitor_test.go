@@ -123,6 +123,19 @@ func TestTheSummaryThroughAnInstallAnUpgradeAndAFailure(t *testing.T) {
 	})
 }
 
+func TestARestartClearsOnlyAFailureThatHasEnded(t *testing.T) {
+	for failure, want := range map[string]string{"stuck": "Degraded=True", "something new": "Degraded=False"} {
+		withServer(t, func(s *server) {
+			s.seed("a", func(b *clusteroperator.Builder) {
+				b.WithConditions(status.Condition("Degraded", true, "SyncError", "stuck"))
+			})
+			s.board.Declare(status.Source{Name: "Pods"}).Report(status.Fail(errors.New(failure)))
+			s.monitor(clusteroperator.Options{Name: "a"})
+			s.expect("a", "[]", want)
+		})
+	}
+}
+
 type versionMap map[string]string
 
 func (v versionMap) SetVersion(name, version string) { v[name] = version }

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/status"
+	"github.com/keelson-project/keelson/status/internal/convert"
 )
 
 // showSummary puts a Summary, and the versions that last rolled out, on a ClusterOperator.
@@ -21,6 +23,12 @@ func showSummary(summary status.Summary, serving []status.Version, related []con
 			if early := installing && c.Type == status.Available && c.Status == metav1.ConditionTrue; !early {
 				b.WithConditions(c)
 			}
+		}
+		// With no resource to read the time from, a restart starts the delay anew. It must not clear a failure that still stands.
+		shown := meta.FindStatusCondition(convert.FromClusterOperator(b.status.Conditions), status.Degraded)
+		failing := meta.FindStatusCondition(summary.Overall, status.Degraded)
+		if shown != nil && failing != nil && shown.Status == failing.Status && shown.Message == failing.Message {
+			b.WithConditions(*failing)
 		}
 	}
 }

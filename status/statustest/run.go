@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/status"
 )
@@ -18,6 +19,9 @@ type Run struct {
 	// Board, if set, is the Board as it was when reports stopped. The last
 	// status must have been read after the Publisher had time to write.
 	Board status.Snapshot
+	// Resource, for a ClusterOperator, holds the last conditions of the
+	// operator's resource, from which its delays count.
+	Resource []metav1.Condition
 	// FaultFree says that the test broke nothing.
 	FaultFree bool
 }
@@ -50,7 +54,7 @@ func converged(run Run) error {
 	if len(run.History) > 0 {
 		last = run.History[len(run.History)-1]
 	}
-	summary := status.Summarize(run.Board, status.Published{Conditions: last.Conditions}, last.seen())
+	summary := status.Summarize(run.Board, status.Published{Conditions: slices.Concat(run.Resource, last.Conditions)}, last.seen())
 	wanted := summary.Conditions
 	if last.ClusterOperator {
 		wanted = summary.Sustained

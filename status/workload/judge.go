@@ -61,7 +61,7 @@ func judge(w Workload, seen observation, was rollout, resumed bool, deadline tim
 	done := (current && seen.desired == 0) || (updated && seen.available >= seen.desired)
 	is.finished = is.finished || done || (resumed && updated)
 
-	v := verdict{rollout: is}
+	v := verdict{rollout: is, availability: serving}
 	lacking := down
 	left := is.started.Add(deadline).Sub(now)
 	switch {
