@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,14 +36,19 @@ type reporter struct {
 	*Snapshot
 	timer
 	decision *Decision
-	raised   func(conditionType string) bool
+	// decided is the members with their statuses as committed.
+	decided []Member
+	raised  func(conditionType string) bool
 }
 
 // Conditions says how a rollout stands once a Decision is committed, and when
 // that would change though nothing else does. Raised tells which conditions are
 // published as True: those stand while their cause lasts, whatever its age.
 func Conditions(s *Snapshot, d *Decision, raised func(conditionType string) bool) (conditions []metav1.Condition, wake time.Time) {
-	r := &reporter{Snapshot: s, timer: timer{now: s.Now}, decision: d, raised: raised}
+	r := &reporter{Snapshot: s, timer: timer{now: s.Now}, decision: d, raised: raised, decided: slices.Clone(s.Members)}
+	for i := range r.decided {
+		r.decided[i].Status = d.Nodes[i]
+	}
 	conditions = []metav1.Condition{
 		r.available(), r.progressing(),
 		r.degraded(api.NodeInstallerDegraded, r.failure),
@@ -117,10 +123,9 @@ type complaint struct{ reason, message string }
 func (r *reporter) degraded(conditionType string, examine func(m *Member) complaint) metav1.Condition {
 	var reason string
 	var lines []string
-	for i := range r.Members {
-		m := r.Members[i]
-		m.Status = r.decision.Nodes[i]
-		if found := examine(&m); found.reason != "" {
+	for i := range r.decided {
+		m := &r.decided[i]
+		if found := examine(m); found.reason != "" {
 			reason, lines = cmp.Or(reason, found.reason), append(lines, m.name()+": "+found.message)
 		}
 	}

@@ -63,18 +63,26 @@ func (p *planner) upkeep(m *member) job {
 			return job{}
 		}
 		return job{revision: current, inspect: true}
-	case m.Recalled.Unchecked && p.checkDue(m),
-		m.Recalled.Blocked != "" && p.Policy.Repair && m.doubt != "": // to learn when the block ends
+	case p.checkDue(m):
 		return job{revision: current, inspect: true}
 	}
 	return job{}
 }
 
+// checkDue has a disk looked at when its pod changes or fails, and ever more rarely while that lasts.
 func (p *planner) checkDue(m *member) bool {
-	if m.Mirror.Ready {
-		return p.passed(m.Recalled.MirrorSince, checkDelay)
+	recalled := &m.Recalled
+	switch {
+	case recalled.Blocked != "" && p.Policy.Repair && (!m.Mirror.Ready || m.Mirror.Altered):
+		return true // an installer waits on the node, to repair it as soon as the block ends
+	case m.Mirror.Ready && recalled.Unchecked:
+		return p.passed(recalled.MirrorSince, checkDelay)
+	case recalled.Unchecked:
+		return p.passed(recalled.UnreadySince, checkDelay)
+	case !m.Mirror.Ready || recalled.Blocked != "":
+		return p.passed(recalled.CheckedAt, min(max(recalled.CheckedAt.Sub(recalled.MirrorSince), firstRecheck), rarestRecheck))
 	}
-	return p.passed(m.Recalled.UnreadySince, checkDelay)
+	return false
 }
 
 func (p *planner) wantsRepair(m *member) bool {

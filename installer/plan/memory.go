@@ -48,7 +48,7 @@ func (memory *Memory) Recall(s *Snapshot) {
 			memory.members[m.Status.NodeName] = r
 		}
 		r.date(m, s.Now)
-		r.recallDisk(m)
+		r.recallDisk(m, s.Now)
 		m.Recalled = r.Recalled
 	}
 	if len(memory.members) > len(s.Members) {
@@ -97,7 +97,7 @@ func (r *recollection) date(m *Member, now time.Time) {
 	r.installers = append(r.installers[:0], m.Installers...)
 }
 
-func (r *recollection) recallDisk(m *Member) {
+func (r *recollection) recallDisk(m *Member, now time.Time) {
 	state := podState{identity: m.Mirror.Identity, ready: m.Mirror.Ready, valid: true}
 	for i := range m.Installers {
 		installer := &m.Installers[i]
@@ -105,9 +105,9 @@ func (r *recollection) recallDisk(m *Member) {
 		case installer.Permitted:
 			r.Blocked, r.Drift, r.checked, r.adopt = "", "", podState{}, true
 		case report.Phase == api.PhaseBlocked:
-			r.Blocked, r.checked = report.Message, state
+			r.Blocked, r.checked, r.CheckedAt = report.Message, state, now
 		case report.Phase == api.PhaseStaged:
-			r.Blocked = ""
+			r.Blocked, r.CheckedAt = "", now
 			if installer.Revision == m.Status.CurrentRevision {
 				r.Drift, r.checked, r.trusted, r.adopt = drift(installer), state, "", false
 			}

@@ -128,6 +128,8 @@ type Recalled struct {
 	FailedAt time.Time
 	// Unchecked says that the pod has changed or failed since its disk was last seen.
 	Unchecked bool
+	// CheckedAt is when its disk was last seen.
+	CheckedAt time.Time
 	// Drift is what the last look at the disk found wrong.
 	Drift string
 	// Blocked is the last installer's reason why the node cannot be written.

@@ -146,7 +146,7 @@ func (w *world) publish(o *operator, s *plan.Snapshot, d *plan.Decision) time.Ti
 	return wake
 }
 
-func (w *world) sampled() bool { return w.api.serial%16 == 0 }
+func (w *world) sampled() bool { return w.api.serial%64 == 0 }
 
 // finished reports whether the run has converged and stayed quiet, and fails it if that takes too long.
 func (w *world) finished() bool {

@@ -155,7 +155,11 @@ func (w *world) observe(o *operator) *plan.Snapshot {
 func (w *world) sync(o *operator) {
 	s := w.observe(o)
 	d := plan.Decide(s)
-	wake := w.publish(o, s, &d)
+	// A pass that writes is followed by another, and the Publisher would merge their reports.
+	var wake time.Time
+	if d.Grant == nil && len(d.Launch)+len(d.Remove) == 0 && sameNodes(o.resource.nodes, d.Nodes) || w.sampled() {
+		wake = w.publish(o, s, &d)
+	}
 	o.dirty, o.wake = false, never
 	for _, at := range []time.Time{d.Wake, wake} {
 		if !at.IsZero() {

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"flag"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ var (
 )
 
 func TestRolloutsAreSafeAndConverge(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var tally sim.Tally
 	failures := 0
 	for seed := *first; seed < *first+*runs && failures < *most; seed++ {

@@ -76,7 +76,7 @@ func newWorld(seed uint64, sabotage Sabotage, tally *Tally) *world {
 	if sabotage == NoGate {
 		w.policy.MinAvailable = new(int)
 	}
-	w.calm = w.within(4 * time.Minute)
+	w.calm = w.within(3 * time.Minute)
 	w.api.revisions = map[int32]*revision{}
 	for range 1 + w.random.IntN(7) {
 		w.addNode()
