@@ -33,12 +33,15 @@ func (p *planner) obstacle(m *member) *Wait {
 	case m.installer != nil && m.installer.Problem != "":
 		return &Wait{Cause: m.installer.Problem, Remedy: "the node can start it, or a new revision is made"}
 	}
-	if wait := p.gate(m, p.lookPast(m)); wait != nil {
-		return wait
+	// A node with nothing installed is down, and will say so.
+	if _, staged := m.evidence(); staged || status.CurrentRevision != 0 || m.Mirror.Identity != "" {
+		if wait := p.gate(m, p.lookPast(m)); wait != nil {
+			return wait
+		}
 	}
 	switch {
 	case m.Veto != "":
-		return p.gate(m, nil)
+		return m.vetoed()
 	case status.LastFailedRevision == m.job.revision && m.job.revision != 0:
 		return &Wait{Cause: strings.Join(status.LastFailedRevisionErrors, "; "), Remedy: "a retry succeeds"}
 	}

@@ -58,9 +58,13 @@ func (p *planner) gate(m, ignored *member) *Wait {
 		return wait
 	}
 	if m.Veto != "" && ignored == nil {
-		return &Wait{Cause: "the operator refuses: " + m.Veto, Remedy: "that ends"}
+		return m.vetoed()
 	}
 	return nil
+}
+
+func (m *Member) vetoed() *Wait {
+	return &Wait{Cause: "the operator refuses: " + m.Veto, Remedy: "that ends"}
 }
 
 // halt keeps a revision from spreading while it is in doubt on another member.
@@ -121,6 +125,6 @@ func (p *planner) quorum(m, ignored *member) *Wait {
 	}
 	return &Wait{
 		Cause:  fmt.Sprintf("stopping it would leave %d of %d serving; in doubt: %s", serving, len(p.members), strings.Join(doubts, ", ")),
-		Remedy: fmt.Sprintf("%d other nodes serve", min(floor, others)),
+		Remedy: fmt.Sprintf("%d of the others serve", min(floor, others)),
 	}
 }

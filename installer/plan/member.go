@@ -41,8 +41,7 @@ func (m *Member) contradicted() bool {
 	if witness == nil {
 		return m.find((*Installer).cutOff) != nil
 	}
-	return witness.Report.Health == api.HealthDown ||
-		witness.Report.Phase == api.PhaseStaged && witness.Report.OnDisk != m.Mirror.Revision
+	return witness.Report.Health == api.HealthDown || witness.Report.OnDisk != m.Mirror.Revision
 }
 
 // operandFailed reports whether a revision's pod has failed here and has not recovered.

@@ -104,10 +104,10 @@ func (r *recollection) recallDisk(m *Member, now time.Time) {
 		switch report := installer.Report; {
 		case installer.Permitted:
 			r.Blocked, r.Drift, r.checked, r.adopt = "", "", podState{}, true
-		case report.Phase == api.PhaseBlocked:
-			r.Blocked, r.checked, r.CheckedAt = report.Message, state, now
-		case report.Phase == api.PhaseStaged:
-			r.Blocked, r.CheckedAt = "", now
+		case installer.waiting():
+			if r.Blocked, r.CheckedAt = "", now; report.Phase == api.PhaseBlocked {
+				r.Blocked = report.Message
+			}
 			if installer.Revision == m.Status.CurrentRevision {
 				r.Drift, r.checked, r.trusted, r.adopt = drift(installer), state, "", false
 			}
