@@ -188,7 +188,7 @@ func (p *planner) grant(m *member) {
 	report := m.installer.Report
 	p.decision.Grant = &Grant{
 		Node: m.name(), Pod: m.installer.Pod, Revision: m.job.revision,
-		Disrupts: !report.InPlace && report.Health != api.HealthDown,
+		Disrupts: !report.InPlace && !m.down(),
 		Permit: api.Permit{
 			Challenge: report.Challenge, Soak: p.soak(m.job.revision), RevertAcrossImages: p.Policy.RevertAcrossImages,
 		},

@@ -43,6 +43,12 @@ func (m *member) evidence() (report api.Report, staged bool) {
 	return m.installer.Report, true
 }
 
+// down needs the kubelet to agree with the installer, whose few quick probes can all fall in one leader election.
+func (m *member) down() bool {
+	report, _ := m.evidence()
+	return report.Health == api.HealthDown && !m.Mirror.Ready
+}
+
 // gate says why a member may not be swapped now, or returns nil. It takes the
 // member called ignored as serving, for a look ahead past the swap under way.
 func (p *planner) gate(m, ignored *member) *Wait {
@@ -50,7 +56,7 @@ func (p *planner) gate(m, ignored *member) *Wait {
 	if report.InPlace {
 		return nil // nothing restarts
 	}
-	down := report.Health == api.HealthDown
+	down := m.down()
 	if wait := p.halt(m, ignored, down); wait != nil || down {
 		return wait
 	}

@@ -138,7 +138,7 @@ func (w *world) swap(n *node, p *process) {
 		n.manifest.attempt++
 	case !inPlace:
 		w.checkSwap(n, p.revision)
-		n.servedAtSwap = n.serving || n.servedAtSwap && n.manifest.revision != n.lastKnownGood
+		n.servedAtSwap = n.serving
 		w.replace(n, next)
 	}
 	next = n.manifest
