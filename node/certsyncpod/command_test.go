@@ -1,11 +1,14 @@
 package certsyncpod
 
 import (
+	"context"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
 
 	"github.com/keelson-project/keelson/api"
 )
@@ -66,6 +70,36 @@ func TestExpiredCertificateIsRenewedFromTheLocalAPIAloneUntilTheKubeconfigChange
 		n.must(err)
 	case <-time.After(20 * time.Second):
 		t.Fatal("the command outlived its kubeconfig")
+	}
+}
+
+func TestTopLogLevelShowsNoSecret(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	n := newNode(t)
+	n.must(err)
+	defer klog.CaptureState().Restore()
+	klog.LogToStderr(false)
+	klog.SetOutput(log)
+	n.must(new(klog.Level).Set("10"))
+	klog.EnableContextualLogging(false) // as component-base does for an operator's main
+
+	const marker = "a private key"
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	n.must(clientcmd.WriteToFile(*localAPI(t, secret("tls", "key", marker)), kubeconfig))
+	o := options{kubeconfig: kubeconfig, namespace: namespace, destination: n.dir, serverName: "example.com"}
+	o.inputs.Secrets = []api.Resource{{Name: "tls"}}
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- o.run(ctx) }()
+	n.awaitFile("tls/key", marker)
+	stop()
+	n.must(<-done)
+
+	klog.Flush()
+	logged, err := os.ReadFile(log.Name())
+	n.must(err)
+	if text := string(logged); text == "" || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(marker))) {
+		t.Errorf("the log is:\n%s", text)
 	}
 }
 

@@ -54,8 +54,7 @@ func New(config *rest.Config, endpoints []string) (*Client, error) {
 
 // Once makes requests under one deadline.
 func (c *Client) Once(ctx context.Context, deadline time.Duration, request func(context.Context) error) error {
-	// At a high log level client-go prints each body, Secrets too.
-	attempt, cancel := context.WithTimeout(klog.NewContext(ctx, klog.Logger{}), deadline)
+	attempt, cancel := context.WithTimeout(Discreet(ctx), deadline)
 	defer cancel()
 	round := c.race.round.Load()
 	err := request(attempt)

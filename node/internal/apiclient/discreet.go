@@ -1,0 +1,17 @@
+package apiclient
+
+import (
+	"context"
+
+	"k8s.io/klog/v2"
+)
+
+// Discreet returns a context whose requests are not logged. At a high log level
+// client-go prints each body, Secrets too.
+func Discreet(ctx context.Context) context.Context {
+	// component-base, which runs most operators' commands, has klog ignore a context's logger.
+	if plain := context.Background(); klog.NewContext(plain, klog.Logger{}) == plain {
+		klog.EnableContextualLogging(true)
+	}
+	return klog.NewContext(ctx, klog.Logger{})
+}
