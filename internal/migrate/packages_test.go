@@ -26,7 +26,7 @@ func exported(t *testing.T, importPath string) (name string, identifiers []strin
 			t.Fatal(err)
 		}
 		name = syntax.Name.Name
-		for identifier := range syntax.Scope.Objects { //nolint:staticcheck // exact for top-level names
+		for identifier := range syntax.Scope.Objects {
 			if ast.IsExported(identifier) {
 				identifiers = append(identifiers, identifier)
 			}
