@@ -148,10 +148,10 @@ func breakdown(results []result) string {
 }
 
 func TestSummaryComparesMedians(t *testing.T) {
-	taking := func(name string, seconds ...time.Duration) result {
+	taking := func(name string, seconds ...int) result {
 		r := result{name: name}
 		for _, s := range seconds {
-			r.rollouts = append(r.rollouts, rollout{took: s * time.Second})
+			r.rollouts = append(r.rollouts, rollout{took: time.Duration(s) * time.Second})
 		}
 		return r
 	}

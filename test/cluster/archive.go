@@ -131,7 +131,7 @@ func programFiles(ctx context.Context, program, path string) ([]layerFile, error
 	files := []layerFile{{path: path, source: source}}
 	binary, err := elf.Open(source)
 	if err != nil {
-		return files, nil //nolint:nilerr // a script needs nothing more, and a missing file fails when it is read
+		return files, nil // a script needs nothing more, and a missing file fails when it is read
 	}
 	defer binary.Close()
 	section := binary.Section(".interp")

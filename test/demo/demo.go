@@ -120,6 +120,11 @@ func (d *demo) follow(ctx context.Context, revision int32) error {
 		if err != nil {
 			return false, err
 		}
+		for _, condition := range scheduler.Status.Conditions {
+			if strings.HasSuffix(condition.Type, operatorv1.OperatorStatusTypeDegraded) && condition.Status == operatorv1.ConditionTrue {
+				return false, fmt.Errorf("%s: %s", condition.Type, condition.Message)
+			}
+		}
 		line, done := "", 0
 		for _, node := range scheduler.Status.NodeStatuses {
 			mirror, _ := d.Client.CoreV1().Pods(namespace).Get(ctx, api.MirrorPod(staticPod, node.NodeName), metav1.GetOptions{})
