@@ -7,6 +7,8 @@ const (
 	ReasonHeld = "Held"
 	// ReasonConflictingManifest: a foreign file defines the same pod.
 	ReasonConflictingManifest = "ConflictingManifest"
+	// ReasonFallbackUnderWay: the startup monitor has reverted this revision, and the old one has yet to start.
+	ReasonFallbackUnderWay = "FallbackUnderWay"
 	// ReasonDigestMismatch: the revision's copies are not what was revised.
 	ReasonDigestMismatch = "DigestMismatch"
 	// ReasonManifestChanged: someone replaced or edited the manifest before the verdict.

@@ -312,6 +312,23 @@ func TestRejectedPodIsOfferedAgainOnRetry(t *testing.T) {
 	}
 }
 
+func TestRetryWaitsUntilTheMonitorHasSeenItsFallbackStart(t *testing.T) {
+	r := newRig(t, true)
+	r.api.configMaps.Items, r.set = nil, nodetest.WithPod(r.set, "web-startup-monitor")
+	r.api.offer(2, r.set[:2], true)
+	proven, failed := r.Manifest(), r.Do(r.Swap(2, r.set))
+	must(t, r.Update(t.Context(), func(l store.Locked) error {
+		_, err := l.Revert(t.Context(), failed, proven, store.Problem{Message: "the cause"}, store.Handover{})
+		return err
+	}))
+	r.start()
+	if report := r.next(api.PhaseBlocked); report.Reason != api.ReasonFallbackUnderWay || !strings.Contains(report.Message, "the cause") {
+		t.Errorf("got %+v", report)
+	}
+	must(t, r.Update(t.Context(), func(l store.Locked) error { return l.RemoveMonitor(l.Monitor(2)) }))
+	r.next(api.PhaseStaged)
+}
+
 func TestSecretAppearsNowhereAfterAFailureAtTheTopLogLevel(t *testing.T) {
 	defer klog.CaptureState().Restore()
 	var logs bytes.Buffer

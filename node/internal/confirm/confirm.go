@@ -175,7 +175,7 @@ func (h *hearing) follow(ctx context.Context, now time.Duration) (outcome Outcom
 		deferred = !h.Monitor && l.Monitor(revision) != nil
 		switch {
 		case store.FallbackFor(current) == revision:
-			outcome, deferred = Reverted(current), true
+			outcome, deferred = reverted(current), true
 		case !l.Holds(h.trial.Manifest):
 			return store.ErrChanged
 		case deferred && record.Failure != nil:
@@ -188,8 +188,7 @@ func (h *hearing) follow(ctx context.Context, now time.Duration) (outcome Outcom
 	return outcome, deferred, err
 }
 
-// Reverted reads the Outcome from a fallback manifest.
-func Reverted(fallback *corev1.Pod) Outcome {
+func reverted(fallback *corev1.Pod) Outcome {
 	return Outcome{api.PhaseReverted, store.Problem{
 		Reason: fallback.Annotations[api.FallbackReason], Message: fallback.Annotations[api.FallbackMessage],
 	}}

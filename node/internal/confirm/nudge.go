@@ -86,7 +86,12 @@ func (j Judge) nudge(ctx context.Context, manifest *corev1.Pod, from store.Hando
 			tried.lastPatch, tried.heard = sinceEnd, j.patch(ctx, s.oldMirror)
 		case nudgeReoffer:
 			tried.lastReoffer, tried.reoffers = sinceEnd, tried.reoffers+1
-			err := j.Store.Update(ctx, func(l store.Locked) error { return l.Reoffer(manifest, rand.Text()) })
+			err := j.Store.Update(ctx, func(l store.Locked) error {
+				if j.look(manifest, from).started() {
+					return nil // while we waited for the lock
+				}
+				return l.Reoffer(manifest, rand.Text())
+			})
 			klog.V(2).InfoS("Offered the manifest again", "err", err)
 		case nudgeWait:
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,7 +62,7 @@ func (st *Stage) Assess() (Assessment, error) {
 	a.Drift = st.drift(a)
 
 	var err error
-	if a.Block = s.hold(); a.Block == nil {
+	if a.Block = cmp.Or(s.hold(), st.fallbackUnderWay(a.current)); a.Block == nil {
 		a.Block, err = st.rival(a.leftOver)
 	}
 	return a, err
@@ -89,6 +90,19 @@ func (st *Stage) assessDir(a *Assessment) (exact bool) {
 		}
 	}
 	return written == "" && len(missing) == 0
+}
+
+// fallbackUnderWay covers the time after a reboot in which no mirror pod shows
+// a monitor's fallback, so that the operator would permit the same outage again.
+func (st *Stage) fallbackUnderWay(current *corev1.Pod) *Problem {
+	revision := st.tokens.Revision
+	if FallbackFor(current) != revision || digest(st.store.Monitor(revision)) != st.digest {
+		return nil
+	}
+	return &Problem{
+		Reason:  api.ReasonFallbackUnderWay,
+		Message: fmt.Sprintf("the startup monitor is reverting revision %d: %s", revision, current.Annotations[api.FallbackMessage]),
+	}
 }
 
 // rival finds a foreign file that defines one of the revision's pods. The
