@@ -33,6 +33,8 @@ type controller struct {
 	verdict error
 	// damaged is the last revision that was read live and found wanting.
 	damaged int32
+	// draft, if set, has all of its copies.
+	draft *draft
 }
 
 // NewController returns the controller that makes revisions.
@@ -52,13 +54,20 @@ func (c *controller) sync(ctx context.Context, state operand.State) status.Resul
 	}
 
 	wanted, lacking := c.catalog.wanted()
+	wanted.Number = latest + 1
 	previous, damage := c.catalog.Get(latest)
 	if lacking == nil && damage == nil && previous.Digest == wanted.Digest {
-		c.settler, c.damaged = settler{}, 0
-		return status.Result{}
+		c.settler, c.damaged, c.draft = settler{}, 0, nil
+		return status.Fail(discardDraft(ctx, c.operand, wanted.Number))
 	}
-	if wait := c.settler.remaining(fmt.Sprint(wanted.Digest, lacking), c.operand.Clock.Now()); wait > 0 {
-		return c.settling(state, lacking, wait)
+	inputs, firstSight := fmt.Sprint(wanted.Digest, lacking), c.settler == settler{}
+	if c.settler.remaining(inputs, c.operand.Clock.Now()) > 0 {
+		if firstSight && lacking == nil && damage == nil {
+			// Copying takes about as long as settling, so the two overlap. What
+			// goes wrong, or is out of date by then, is dealt with afterwards.
+			c.prepare(ctx, state, wanted, c.reason(previous, nil, wanted))
+		}
+		return c.settling(state, lacking, max(c.settler.remaining(inputs, c.operand.Clock.Now()), time.Millisecond))
 	}
 	c.settler.postpone()
 	if lacking != nil {
@@ -74,8 +83,11 @@ func (c *controller) sync(ctx context.Context, state operand.State) status.Resul
 		}
 		c.damaged = latest
 	}
-	wanted.Number = latest + 1
-	return c.revise(ctx, state, wanted, c.reason(previous, damage, wanted))
+	reason := c.reason(previous, damage, wanted)
+	if result := c.prepare(ctx, state, wanted, reason); !result.Done() {
+		return result
+	}
+	return c.finish(ctx, reason)
 }
 
 // settling keeps a published complaint standing until the inputs have been judged anew.
@@ -93,41 +105,51 @@ func missingInput(err error) error {
 	return status.Terminal("MissingInput", fmt.Errorf("no revision is made: %w", err))
 }
 
-func (c *controller) revise(ctx context.Context, state operand.State, wanted Revision, reason string) status.Result {
+// prepare leaves c.draft holding all of the wanted content, if its Result is done.
+func (c *controller) prepare(ctx context.Context, state operand.State, wanted Revision, reason string) status.Result {
 	if c.Precondition != nil {
 		if met, err := c.Precondition(ctx); err != nil || !met {
 			return status.Fail(err).Merge(status.WaitForExternal("the operator's precondition for a revision", hookPoll))
 		}
+	}
+	if c.draft != nil && c.draft.Number == wanted.Number && c.draft.Digest == wanted.Digest {
+		return status.Result{}
 	}
 	if c.judged != wanted.Digest {
 		err := admit(ctx, c.operand, wanted, state)
 		if status.Fail(err).Retry() {
 			return status.Fail(err)
 		}
-		if c.judged, c.verdict = wanted.Digest, err; err == nil {
-			c.operand.Events.Eventf("StartingNewRevision", "new revision %d triggered by %q", wanted.Number, reason)
-		}
+		c.judged, c.verdict = wanted.Digest, err
 	}
 	if c.verdict != nil {
 		return status.Fail(c.verdict)
 	}
-
-	d := draft{Revision: wanted, operand: c.operand}
+	d := &draft{Revision: wanted, operand: c.operand}
+	c.draft = nil
 	if err := d.claim(ctx, reason); err != nil {
 		return status.Fail(err)
 	}
 	if err := d.fill(ctx); err != nil {
 		return status.Fail(err)
 	}
+	c.draft = d
+	return status.Result{}
+}
+
+func (c *controller) finish(ctx context.Context, reason string) status.Result {
+	d := c.draft
 	if c.ReadinessCheck != nil {
 		if ready, err := c.ReadinessCheck(ctx, d.Number); err != nil || !ready {
 			return status.Fail(err).Merge(status.WaitForExternal("the operator's readiness check of the revision", hookPoll))
 		}
 	}
+	c.draft = nil
 	if err := d.seal(ctx); err != nil {
 		return status.Fail(err)
 	}
 	c.settler = settler{}
+	c.operand.Events.Eventf("StartingNewRevision", "new revision %d triggered by %q", d.Number, reason)
 	return status.Fail(c.publish(ctx, d.Number))
 }
 

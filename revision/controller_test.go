@@ -110,6 +110,21 @@ func TestABurstOfEditsMakesOneRevision(t *testing.T) {
 	f.want(2, "ten edits")
 }
 
+func TestAnEditThatIsTakenBackLeavesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.want(1, "the start")
+	f.put(secret("key", "mistake"))
+	f.Refresh()
+	f.Must(f.controller.Sync(t.Context(), nil))
+	if f.Refresh(); len(f.catalog.Stored()) != 2 || f.Status.LatestAvailableRevision != 1 {
+		t.Fatalf("want a draft beside revision 1, got %v", f.catalog.Stored())
+	}
+	f.put(secret("key", "first"))
+	if f.want(1, "the edit was taken back"); len(f.catalog.Stored()) != 1 {
+		t.Errorf("the API holds %v", f.catalog.Stored())
+	}
+}
+
 func TestAMissingOrUnfilledInputIsNamedAndUsesNoNumber(t *testing.T) {
 	f := newFixture(t)
 	token := secret("key", "")

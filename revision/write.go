@@ -167,3 +167,16 @@ func (d *draft) seal(ctx context.Context) error {
 	_, err := d.operand.Kube.CoreV1().ConfigMaps(d.operand.Namespace).Update(ctx, owner, metav1.UpdateOptions{})
 	return err
 }
+
+// discardDraft removes a draft that the inputs no longer call for. Garbage collection takes its copies.
+func discardDraft(ctx context.Context, o *operand.Operand, number int32) error {
+	owner, _ := o.ConfigMaps().Get(o.Scope.RevisionStatus(number)) // a cache fails only with NotFound
+	if owner == nil || ready(owner) {
+		return nil
+	}
+	err := o.Kube.CoreV1().ConfigMaps(o.Namespace).Delete(ctx, owner.Name, *metav1.NewRVDeletionPrecondition(owner.ResourceVersion))
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
