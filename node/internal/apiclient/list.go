@@ -65,7 +65,7 @@ func eachPayload(message io.Reader, visit func(io.Reader) error) error {
 		if err != nil {
 			return err
 		}
-		field := &exactly{io.LimitedReader{R: reader, N: int64(size)}} //nolint:gosec // a negative limit reads nothing
+		field := &exactly{io.LimitedReader{R: reader, N: int64(size)}}
 		if tag>>3 == payloadField {
 			if err := visit(field); err != nil {
 				return err

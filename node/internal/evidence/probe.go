@@ -47,7 +47,7 @@ var errCannotProbe = errors.New("the probe cannot be run from the node")
 // Like the kubelet's, this client checks no certificate and sends no credential.
 var probeClient = &http.Client{
 	Transport: &http.Transport{
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // see above
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true},
 		DisableKeepAlives: true,
 	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
