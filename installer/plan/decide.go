@@ -177,7 +177,7 @@ func (p *planner) releasable(m *member) bool {
 			m.Mirror.Revision == installer.Revision && m.Mirror.Running && !m.Mirror.Ready &&
 			p.passed(m.Recalled.MirrorSince, quorumPatience) && p.passed(installer.Since, quorumPatience)
 	}
-	return m.job.revision == 0 || m.find((*Installer).waiting) != nil
+	return m.job.revision == 0 || m.witness() != nil
 }
 
 func (p *planner) grant(m *member) {

@@ -34,10 +34,19 @@ func (m *Member) find(match func(*Installer) bool) *Installer {
 
 func (m *Member) inFlight() bool { return m.find((*Installer).swapping) != nil }
 
+// witness returns a waiting installer that has looked at the node since any other could have changed it.
+func (m *Member) witness() *Installer {
+	return m.find(func(witness *Installer) bool {
+		return witness.waiting() && m.find(func(other *Installer) bool {
+			return other.Permitted && other.Revision > witness.Revision && !witness.Since.After(other.Since)
+		}) == nil
+	})
+}
+
 // contradicted reports whether the node's own evidence belies a ready mirror
 // pod, which stays ready all through the old pod's shutdown.
 func (m *Member) contradicted() bool {
-	witness := m.find((*Installer).waiting)
+	witness := m.witness()
 	if witness == nil {
 		return m.find((*Installer).cutOff) != nil
 	}
@@ -50,6 +59,11 @@ func (m *Member) operandFailed(revision int32) bool {
 	// A fallback counts even when a later retry's installer failed on top of it.
 	return status.LastFailedRevision == revision && status.CurrentRevision < revision &&
 		(status.LastFailedReason != api.InstallerFailed || status.LastFallbackCount > 0)
+}
+
+// reverted reports whether the member's manifest should be a fallback, which differs from its revision's own.
+func (m *Member) reverted() bool {
+	return m.Mirror.FallbackFor != 0 || m.Status.LastFallbackCount > 0 && m.operandFailed(m.Status.LastFailedRevision)
 }
 
 // A doubt is why a member is not known to be serving. The zero doubt is none.
@@ -102,7 +116,7 @@ func (p *planner) shows(m *Member, revision int32) bool {
 // lagging reports whether a mirror pod has yet to show how a failed swap ended.
 func (p *planner) lagging(m *Member) bool {
 	failed := m.Status.LastFailedRevision
-	if !m.operandFailed(failed) || m.Mirror.FallbackFor == failed || m.find((*Installer).waiting) != nil ||
+	if !m.operandFailed(failed) || m.Mirror.FallbackFor == failed || m.witness() != nil ||
 		m.Status.LastFailedReason == api.OperandFailed && m.Mirror.Revision == failed {
 		return false
 	}

@@ -109,7 +109,7 @@ func (r *recollection) recallDisk(m *Member, now time.Time) {
 				r.Blocked = report.Message
 			}
 			if installer.Revision == m.Status.CurrentRevision {
-				r.Drift, r.checked, r.trusted, r.adopt = drift(installer), state, "", false
+				r.Drift, r.checked, r.trusted, r.adopt = drift(m, installer), state, "", false
 			}
 		}
 	}
@@ -126,13 +126,13 @@ func (r *recollection) recallDisk(m *Member, now time.Time) {
 }
 
 // drift says how a node's disk differs from the revision that it should hold.
-func drift(installer *Installer) string {
+func drift(m *Member, installer *Installer) string {
 	switch report := installer.Report; {
 	case report.OnDisk != 0 && report.OnDisk != installer.Revision:
 		return fmt.Sprintf("the manifest is of revision %d", report.OnDisk)
 	case report.Drift != "":
 		return report.Drift
-	case report.InPlace:
+	case report.InPlace, report.OnDisk != 0 && m.reverted():
 		return ""
 	case report.OnDisk == 0:
 		return "the manifest is missing or has no revision"

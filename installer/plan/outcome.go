@@ -132,7 +132,8 @@ func (p *planner) retryDue(m *member, revision int32) bool {
 		return status.LastFallbackCount < MaxFallbacks && after(10*time.Minute, time.Hour, status.LastFallbackCount)
 	case api.OperandFailed:
 		// The pod was left in place. Only its recovery, or a new identity for the kubelet, can help.
-		helps := m.Mirror.Revision == revision && (m.Mirror.Ready || m.Mirror.Rejected)
+		// A later pod shows that the record is from a backup.
+		helps := m.Mirror.Revision >= revision && (m.Mirror.Ready || m.Mirror.Rejected || !p.shows(&m.Member, revision))
 		return (helps || revision == status.CurrentRevision) && after(5*time.Second, 5*time.Minute, status.LastFailedCount)
 	default:
 		return p.installerDue(m, revision)
@@ -164,13 +165,13 @@ func (p *planner) useful(m *member, installer *Installer) bool {
 		return m.find(func(other *Installer) bool { return other.Permitted && other.Revision > installer.Revision }) == nil
 	case installer.cutOff():
 		// It is the only record that the node may have been changed.
-		return m.find(func(other *Installer) bool { return other.waiting() || other.swapping() }) == nil &&
-			(installer != m.installer || !p.passed(installer.Since, unrecordedBackoff))
+		succeeded := m.find(func(other *Installer) bool { return other.swapping() && other.Revision >= installer.Revision }) != nil
+		return !succeeded && m.witness() == nil && (installer != m.installer || !p.passed(installer.Since, unrecordedBackoff))
 	case installer != m.installer:
 		return false
 	case installer.Report.Phase == api.PhaseUnattended:
 		// Staging it again could only time out again, while an image or another node is slow.
-		return installer.Pulling != "" || p.target != nil && p.target != m && p.reachable(&p.target.Member) && m.doubt == ""
+		return installer.Pulling != "" || p.target != nil && p.target != m && p.target.inFlight() && p.reachable(&p.target.Member) && m.doubt == ""
 	case installer.Report.Phase == api.PhaseConfirmed:
 		return false
 	case installer.running():

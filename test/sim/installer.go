@@ -69,6 +69,9 @@ func (w *world) assess(n *node, p *process) api.Report {
 		report.Health = api.HealthServing
 	}
 	report.InPlace = n.manifest == manifest{revision: p.revision, attempt: n.manifest.attempt}
+	if n.manifest.edited {
+		report.Drift = "the manifest is altered"
+	}
 	if !w.due(n.blockedUntil) {
 		report.Phase, report.Message = api.PhaseBlocked, "a hold file is on the node"
 	}
