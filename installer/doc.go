@@ -21,7 +21,7 @@ type UnrevisionedResource = api.Resource
 
 // An InstallerPodMutationFunc may change an installer pod just before it is
 // created. An error keeps it from being created, and is retried.
-type InstallerPodMutationFunc func(pod *corev1.Pod, nodeName string, operatorSpec *operatorv1.StaticPodOperatorSpec, revision int32) error //nolint:revive // operators use this name
+type InstallerPodMutationFunc func(pod *corev1.Pod, nodeName string, operatorSpec *operatorv1.StaticPodOperatorSpec, revision int32) error
 
 // A SwapCheck is asked just before a node's operand is stopped, unless that
 // operand is already down. Nil allows the swap. An error's text is shown as the

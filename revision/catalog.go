@@ -122,7 +122,7 @@ func (c *Catalog) digestOf(it item) string {
 	// The cache replaces an object that changes. A weak key keeps no old one alive.
 	key := weak.Make(it.meta)
 	if digest, ok := c.digests.Get(key); ok {
-		return digest.(string) //nolint:forcetypeassert // only strings are stored
+		return digest.(string) // only strings are stored
 	}
 	digest := it.Digest()
 	c.digests.Add(key, digest)

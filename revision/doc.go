@@ -13,7 +13,7 @@ import (
 )
 
 // RevisionResource names an input. The name is library-go's.
-type RevisionResource = api.Resource //nolint:revive // operators use this name
+type RevisionResource = api.Resource
 
 // A PreconditionFunc is asked before a revision is made. False postpones it
 // quietly, and an error is reported. It never pauses a rollout.

@@ -104,7 +104,7 @@ func (f *Fixture) Commit(_ context.Context, _ operand.State, next operand.Progre
 // Refresh brings the caches up to date, but for those of the kinds named.
 func (f *Fixture) Refresh(stale ...string) {
 	f.t.Helper()
-	for resource, kind := range map[string]string{"configmaps": "ConfigMap", "secrets": "Secret", "pods": "Pod", "nodes": "Node"} {
+	for resource, kind := range map[string]string{"configmaps": "ConfigMap", "secrets": "Secret", "pods": "Pod", "nodes": "Node", "serviceaccounts": "ServiceAccount"} {
 		if slices.Contains(stale, kind) {
 			continue
 		}

@@ -2,10 +2,14 @@ package e2e_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/staticpod"
@@ -52,4 +56,34 @@ func TestAnEditedManifestTakesEffectAndIsReportedAndRepairRestoresWhatIsLost(t *
 	if latest := o.Status().LatestAvailableRevision; latest != 1 {
 		t.Errorf("the repair made revision %d", latest)
 	}
+}
+
+func TestNodesThatLeaveAndRejoinAndRequestedChecksRestartNothing(t *testing.T) {
+	o, _ := installed(t, harness.Options{}, harness.Spec{})
+	prober := o.Probe()
+	label := func(roles string) {
+		for _, node := range o.Env.Nodes {
+			patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s,%q:%[2]s}}}`, api.LabelMaster, roles, api.LabelControlPlane)
+			_, err := o.Env.Client.CoreV1().Nodes().Patch(t.Context(), node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+			must(t, err)
+		}
+	}
+	label("null")
+	o.AwaitStatus("every node has left", func(s harness.Status) bool { return len(s.NodeStatuses) == 0 })
+	label(`""`)
+	if status := o.AwaitRevision(1); status.Node("n1").NodeUID == "" {
+		t.Errorf("no node UID is recorded: %+v", status.NodeStatuses)
+	}
+	awaitOnlyOperands(o)
+
+	// A healthy pod shows nothing of a lost file.
+	lost := filepath.Join(o.RevisionPath(o.Env.Nodes[0], 1), "secrets", "secret-1")
+	must(t, os.RemoveAll(lost))
+	o.SetConfigMap(api.IntentConfigMap(o.Name), harness.Data{api.IntentKey: "requests: {n1: Check}"})
+	awaitCondition(o, api.StaticPodsDegraded, "n1", "secret-1")
+	awaitOnlyOperands(o)
+	o.SetConfigMap(api.IntentConfigMap(o.Name), harness.Data{api.IntentKey: "requests: {n1: Repair}"})
+	o.Eventually("the files are back", func() bool { entries, _ := os.ReadDir(lost); return len(entries) > 0 })
+	awaitHealthy(o)
+	wantBoots(t, prober, o.Env.Nodes, 1)
 }

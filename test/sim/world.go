@@ -67,7 +67,7 @@ func Run(seed uint64, sabotage Sabotage, tally *Tally) error {
 }
 
 func newWorld(seed uint64, sabotage Sabotage, tally *Tally) *world {
-	w := &world{random: rand.New(rand.NewPCG(seed, 0)), sabotage: sabotage, tally: tally} //nolint:gosec // runs must repeat
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), sabotage: sabotage, tally: tally}
 	w.quorate, w.policy.Repair, w.limit = w.chance(3), w.chance(2), 1+w.random.Int32N(3)
 	if w.chance(4) {
 		minReady := time.Duration(w.random.IntN(3)) * 15 * time.Second
