@@ -71,7 +71,7 @@ type doubt string
 
 const (
 	doubtLease    doubt = "its Lease is overdue"
-	doubtReturned doubt = "its node has only just come back"
+	doubtReturned doubt = "its node has only just been heard from"
 	doubtNode     doubt = "its node is not Ready"
 	doubtDrained  doubt = "its node is cordoned with no guard"
 	doubtSwapping doubt = "it is being restarted"

@@ -19,10 +19,13 @@ type recollection struct {
 	Recalled
 	mirror     Mirror
 	installers []Installer
-	overdue    bool
-	failedAt   time.Time
+	// overdue starts true, since a node may have come back just before the operator started.
+	overdue  bool
+	failedAt time.Time
 	// trusted is the pod whose manifest is known to match the disk.
 	trusted string
+	// current is the revision that Drift is about.
+	current int32
 	// checked is the pod's state at the last look at the disk.
 	checked podState
 	// adopt trusts the next healthy pod, which an installer has just put there.
@@ -44,7 +47,7 @@ func (memory *Memory) Recall(s *Snapshot) {
 		m := &s.Members[i]
 		r := memory.members[m.Status.NodeName]
 		if r == nil {
-			r = &recollection{Recalled: Recalled{MirrorSince: s.Now, UnreadySince: s.Now}, mirror: m.Mirror, adopt: true}
+			r = &recollection{Recalled: Recalled{MirrorSince: s.Now, UnreadySince: s.Now}, mirror: m.Mirror, overdue: true, adopt: true}
 			memory.members[m.Status.NodeName] = r
 		}
 		r.date(m, s.Now)
@@ -74,7 +77,7 @@ func (r *recollection) date(m *Member, now time.Time) {
 
 	overdue := now.Sub(m.Node.Renewed) >= LeaseOverdue
 	if r.overdue && !overdue {
-		r.BackSince = now
+		r.BackSince = m.Node.Renewed
 	}
 	r.overdue = overdue
 
@@ -99,6 +102,9 @@ func (r *recollection) date(m *Member, now time.Time) {
 
 func (r *recollection) recallDisk(m *Member, now time.Time) {
 	state := podState{identity: m.Mirror.Identity, ready: m.Mirror.Ready, valid: true}
+	if r.current != m.Status.CurrentRevision {
+		r.current, r.Drift, r.checked = m.Status.CurrentRevision, "", podState{}
+	}
 	for i := range m.Installers {
 		installer := &m.Installers[i]
 		switch report := installer.Report; {

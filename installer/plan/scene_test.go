@@ -58,7 +58,12 @@ func (s *scene) member(name string) *plan.Member {
 // run takes a command about the cluster, or else a node's name and what happens there.
 func (s *scene) run(words []string) {
 	switch verb, args := words[0], words[1:]; verb {
-	case "nodes": // at the latest revision, if there is one
+	case "nodes": // at the latest revision, if there is one, and long known to the operator
+		defer func() {
+			s.renew()
+			s.memory.Recall(&s.Snapshot)
+			s.Now = s.Now.Add(10 * time.Second)
+		}()
 		for _, name := range args {
 			m := plan.Member{Status: operatorv1.NodeStatus{NodeName: name, CurrentRevision: s.Latest}, Node: plan.Node{Ready: true}}
 			if s.Latest > 0 {
@@ -71,6 +76,7 @@ func (s *scene) run(words []string) {
 		s.Latest = s.number(args[0])
 		s.Revisions[s.Latest] = plan.Revision{Digest: fmt.Sprint("digest-", s.serial), Allowance: api.ReadyTimeout}
 	case "wait":
+		s.settle()
 		end := s.Now.Add(s.duration(args[0]))
 		for !s.wake.IsZero() && s.wake.Before(end) {
 			s.Now = s.wake
@@ -183,14 +189,18 @@ func (s *scene) onInstaller(m *plan.Member, verb string, args []string) {
 
 func (s *scene) say(format string, args ...any) { fmt.Fprintf(&s.output, "  "+format+"\n", args...) }
 
+func (s *scene) renew() {
+	for i := range s.Members {
+		if m := &s.Members[i]; !s.dead[m.Status.NodeName] {
+			m.Node.Renewed = s.Now
+		}
+	}
+}
+
 // settle carries out decisions until there are no more, and then shows the conditions that have changed.
 func (s *scene) settle() {
 	for range 10 {
-		for i := range s.Members {
-			if m := &s.Members[i]; !s.dead[m.Status.NodeName] {
-				m.Node.Renewed = s.Now
-			}
-		}
+		s.renew()
 		s.memory.Recall(&s.Snapshot)
 		decision, before := plan.Decide(&s.Snapshot), s.output.Len()
 		if s.apply(&decision); s.output.Len() == before {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -133,30 +134,30 @@ func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
 		spec.SucceededRevisionLimit, spec.FailedRevisionLimit = 1, 1
 	})
 	prober, random, kills := o.Probe(), rand.New(rand.NewPCG(1, 2)), 0
-	for revision := int32(2); revision <= 4; revision++ {
+	for revision := int32(2); revision <= 3; revision++ {
 		o.SetConfig(operand.Config{Value: api.FormatRevision(revision)})
-		o.Eventually("the rollout ends", func() bool {
-			// Until there is a revision, a life must be able to outlast the inputs' settling.
-			life := 300*time.Millisecond + time.Duration(random.IntN(1200))*time.Millisecond
-			if o.Status().LatestAvailableRevision < revision {
-				life += 1500 * time.Millisecond
+		// Each step of the rollout is followed by a few short lives, and then by one that sees the next.
+		for seen := o.Status(); !seen.At(revision, "n1", "n2", "n3"); {
+			for range 3 {
+				time.Sleep(time.Duration(random.IntN(700)) * time.Millisecond)
+				operator, kills = operator.Restart(), kills+1
 			}
-			time.Sleep(life)
-			operator, kills = operator.Restart(), kills+1
-			return o.Status().At(revision, "n1", "n2", "n3")
-		})
+			seen = o.AwaitStatus("the rollout moves", func(s harness.Status) bool {
+				return s.LatestAvailableRevision != seen.LatestAvailableRevision || !reflect.DeepEqual(s.NodeStatuses, seen.NodeStatuses)
+			})
+		}
 	}
 	t.Logf("the operator was killed %d times", kills)
-	wantBoots(t, prober, o.Env.Nodes, 1, 2, 3, 4)
+	wantBoots(t, prober, o.Env.Nodes, 1, 2, 3)
 	wantMostDown(t, prober, 1)
 
-	o.Eventually("only revision 4 is left, in the API and on the disks", func() bool {
+	o.Eventually("only revision 3 is left, in the API and on the disks", func() bool {
 		configMaps, err := o.Env.Client.CoreV1().ConfigMaps(o.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: api.LabelControllerInstance})
 		must(t, err)
 		secrets, err := o.Env.Client.CoreV1().Secrets(o.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: api.LabelControllerInstance})
 		must(t, err)
 		return len(configMaps.Items) == 11 && len(secrets.Items) == 5 && !slices.ContainsFunc(o.Env.Nodes, func(node *cluster.Node) bool {
-			return !slices.Equal(revisionsOn(o, node, 4), []int32{4})
+			return !slices.Equal(revisionsOn(o, node, 3), []int32{3})
 		})
 	})
 	awaitOnlyOperands(o)

@@ -27,8 +27,13 @@ func faults() []fault {
 		{"a sick operand", 2, func(_ *world, n *node, _ *operator, until instant) { n.sickUntil = until }},
 		{"no room for pods", 1, func(_ *world, n *node, _ *operator, until instant) { n.crowdedUntil = until }},
 		{"a drain", 1, func(_ *world, n *node, _ *operator, until instant) { n.cordonedUntil = until }},
-		{"a lost manifest", 1, func(_ *world, n *node, _ *operator, _ instant) { n.manifest = manifest{} }},
-		{"an edited manifest", 1, func(_ *world, n *node, _ *operator, _ instant) { n.manifest.edited = n.manifest.revision != nil }},
+		{"a lost manifest", 1, func(_ *world, n *node, _ *operator, _ instant) { n.tamper(manifest{}) }},
+		{"an edited manifest", 1, func(_ *world, n *node, _ *operator, _ instant) {
+			if m := n.manifest; m.revision != nil {
+				m.edited = true
+				n.tamper(m)
+			}
+		}},
 		{"killed installers", 1, func(_ *world, n *node, _ *operator, _ instant) {
 			for _, p := range n.processes {
 				p.kill()
@@ -67,6 +72,14 @@ func (w *world) injectFaults() {
 	w.log("FAULT %s (%s, until %.1fs)", f.name, n.name, until.Seconds())
 	f.strike(w, n, w.operators[len(w.operators)-1], until)
 	w.tally.Faults++
+}
+
+// tamper changes a manifest by hand. That ends its revision's trial with no verdict, so another node may have one.
+func (n *node) tamper(next manifest) {
+	if r := n.manifest.revision; r != nil && r.victim == n {
+		r.victim = nil
+	}
+	n.manifest = next
 }
 
 // changeNodes removes a node, adds one, or both.
