@@ -52,7 +52,6 @@ func BenchmarkChanges(b *testing.B) {
 	}{
 		{"burst", 0, true},
 		{"messages-at-100Hz", 10 * time.Millisecond, false},
-		{"flips-at-100Hz", 10 * time.Millisecond, true},
 	} {
 		for i, start := range []writer{keelson, libraryGo} {
 			b.Run(load.name+"/"+[]string{"keelson", "library-go"}[i], func(b *testing.B) {
