@@ -1,0 +1,34 @@
+package takeovere2e
+
+import (
+	"os"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/keelson-project/keelson/test/harness"
+)
+
+// useDocumentedRights has the operator and the cert-syncer run with the roles on
+// the migration page, each of which is named after its user.
+func (s *scenario) useDocumentedRights() {
+	s.t.Helper()
+	page, err := os.ReadFile("../../docs/migration.md")
+	s.must(err)
+	_, block, _ := strings.Cut(string(page), "```yaml\n")
+	block, _, _ = strings.Cut(block, "```")
+	for manifest := range strings.SplitSeq(strings.ReplaceAll(block, "OPERAND_NAMESPACE", s.Namespace), "---\n") {
+		var role rbacv1.Role
+		s.must(yaml.UnmarshalStrict([]byte(manifest), &role))
+		s.must(s.Env.Apply(s.ctx(), manifest))
+		kind := strings.ToLower(role.Kind)
+		s.kubectl("create", kind+"binding", s.Namespace+"-"+role.Name, "--namespace="+role.Namespace, "--"+kind+"="+role.Name, "--user="+role.Name)
+	}
+	operator, err := s.Env.KubeconfigFile("operator")
+	s.must(err)
+	s.env = []string{"KUBECONFIG=" + operator}
+	syncer, err := s.Env.Kubeconfig("cert-syncer")
+	s.must(err)
+	s.SetSecret("cert-syncer-kubeconfig", harness.Data{"kubeconfig": string(syncer)})
+}
