@@ -75,20 +75,3 @@ func BenchmarkChanges(b *testing.B) {
 		}
 	}
 }
-
-// BenchmarkUnchanged is the cost of a report that says nothing new.
-func BenchmarkUnchanged(b *testing.B) {
-	c := cluster.ForTest(b, apiOnly)
-	for i, start := range []writer{keelson, libraryGo} {
-		b.Run([]string{"keelson", "library-go"}[i], func(b *testing.B) {
-			scheduler := newScheduler(b, c)
-			set := start(b, newProcess(b, c))
-			set(true, "same")
-			scheduler.await("LoadDegraded=True")
-			b.ReportAllocs()
-			for b.Loop() {
-				set(true, "same")
-			}
-		})
-	}
-}
