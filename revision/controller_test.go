@@ -9,6 +9,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/loop"
@@ -96,6 +97,15 @@ func TestOnlyAChangeOfContentMakesARevision(t *testing.T) {
 	_, err := f.Client.CoreV1().ConfigMaps(pod.Namespace).Update(t.Context(), pod, metav1.UpdateOptions{})
 	f.Must(err)
 	f.want(4, "a change to binaryData")
+}
+
+func TestAnOperandWithNoNameGetsValidLabels(t *testing.T) {
+	f := newFixture(t)
+	f.Operand.Name = ""
+	f.want(1, "the start")
+	if problems := validation.ValidateLabels(f.copied("key-1").Labels, nil); len(problems) > 0 {
+		t.Error(problems)
+	}
 }
 
 func TestABurstOfEditsMakesOneRevision(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/keelson-project/keelson/api"
@@ -27,7 +28,11 @@ type draft struct {
 }
 
 func (d *draft) instanceLabel() labels.Set {
-	return labels.Set{api.LabelControllerInstance: d.operand.Name + "-RevisionController"}
+	value := d.operand.Name + "-RevisionController"
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		value = "RevisionController" // the operand has no name, or none that fits a label
+	}
+	return labels.Set{api.LabelControllerInstance: value}
 }
 
 // claim creates the revision's ConfigMap, or takes over one that was left

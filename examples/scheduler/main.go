@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 
-	"github.com/openshift/library-go/pkg/operator/status"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/informers"
@@ -49,7 +48,6 @@ func run(ctx context.Context) error {
 			[]revision.RevisionResource{{Name: "kubeconfig"}}).
 		WithInstaller([]string{"scheduler-operator", "installer"}).
 		WithPruning([]string{"scheduler-operator", "prune"}, "kube-scheduler-pod").
-		WithVersioning("kube-scheduler", status.NewVersionGetter()).
 		ToControllers()
 	if err != nil {
 		return err
