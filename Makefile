@@ -12,7 +12,7 @@ LINT := $(or $(shell command -v golangci-lint),$(CURDIR)/bin/lint/bin/golangci-l
 # each_module runs a command in every module, and fails at the end if it failed in any.
 each_module = @set -o pipefail; failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
 
-.PHONY: test test-unit test-cluster lint vet deps demo bench
+.PHONY: test test-unit test-cluster lint vet deps demo bench soak sim
 .NOTPARALLEL:
 
 test: test-unit test-cluster
@@ -48,3 +48,9 @@ demo: deps
 
 bench: deps
 	@$(AS_ROOT) go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 30m -v $(if $(REQUESTS),-requests) $(BENCHFLAGS)
+
+soak: deps
+	@$(AS_ROOT) go test ./test/soak -run '^$$' -bench . -benchtime 1x -timeout 0 -v $(SOAKFLAGS)
+
+sim:
+	go test ./test/sim -run AreSafe -timeout 0 -v -runs $(or $(RUNS),1000000) -seed $(or $(SEED),0)

@@ -21,6 +21,9 @@ import (
 )
 
 func (o *Operand) cleanUp() {
+	if err := o.checkInvariants(); err != nil {
+		o.t.Errorf("the status broke its rules: %v", err)
+	}
 	if o.t.Failed() {
 		o.t.Log(o.Dump())
 	}

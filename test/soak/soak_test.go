@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keelson-project/keelson/status/statustest"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/etcd"
 	"github.com/keelson-project/keelson/test/harness"
@@ -104,7 +103,4 @@ func BenchmarkSoak(b *testing.B) {
 	writer.Verify()
 	b.Logf("rollouts: %d; acknowledged writes: %d, at most %s apart", revision-1, writer.Acknowledged(), writer.LongestGap().Round(100*time.Millisecond))
 	judge(b, swaps(), prober.Timeline())
-	for _, status := range c.History() {
-		must(statustest.Checker{}.Status(statustest.OfOperator(status.ObservedGeneration, &status.StaticPodOperatorStatus)))
-	}
 }
