@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/keelson-project/keelson/controllers/operand"
+	"github.com/keelson-project/keelson/internal/discreet"
 	"github.com/keelson-project/keelson/status"
 )
 
@@ -121,7 +122,7 @@ func (c *Controller) sync(ctx context.Context) status.Result {
 	}
 	result := status.Fail(err)
 	if err == nil {
-		bounded, cancel := context.WithTimeout(ctx, syncTimeout)
+		bounded, cancel := context.WithTimeout(discreet.Context(ctx), syncTimeout)
 		defer cancel()
 		result = c.config.Sync(bounded, state)
 	}

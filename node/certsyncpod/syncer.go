@@ -12,7 +12,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
-	"github.com/keelson-project/keelson/node/internal/apiclient"
+	"github.com/keelson-project/keelson/internal/discreet"
 	"github.com/keelson-project/keelson/node/internal/certs"
 )
 
@@ -79,7 +79,7 @@ func (s syncer) sync(ctx context.Context, c certificate) (err error) {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeout(apiclient.Discreet(ctx), readTimeout)
+	ctx, cancel := context.WithTimeout(discreet.Context(ctx), readTimeout)
 	defer cancel()
 	live, err := certs.Fetch(ctx, s.client, s.namespace, c.inputs())
 	if err != nil {

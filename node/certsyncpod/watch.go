@@ -13,7 +13,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
-	"github.com/keelson-project/keelson/node/internal/apiclient"
+	"github.com/keelson-project/keelson/internal/discreet"
 )
 
 // recheckPeriod is how often the disk is compared with the cache, at no cost to the API.
@@ -45,7 +45,7 @@ type watchable[List runtime.Object] interface {
 func newInformer[List runtime.Object](client watchable[List], example runtime.Object) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(apiclient.Discreet(ctx), options)
+			return client.List(discreet.Context(ctx), options)
 		},
 		WatchFuncWithContext: client.Watch,
 	}, example, recheckPeriod, nil)

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -90,10 +91,13 @@ func TestABadRevisionTouchesOneNodeWhichGoesBack(t *testing.T) {
 	must(t, err)
 	report, err := o.Env.Client.CoreV1().ConfigMaps(o.Namespace).Get(t.Context(), api.ReportConfigMap(o.Name), metav1.GetOptions{})
 	must(t, err)
+	log, err := os.ReadFile(operator.LogFile)
+	must(t, err)
 	for place, text := range map[string]string{
-		"status": fmt.Sprint(o.History()), "events": events.String(), "the report": report.String(),
+		"status": fmt.Sprint(o.History()), "events": events.String(), "the report": report.String(), "the operator's log": string(log),
 	} {
-		if strings.Contains(text, marker) {
+		// A hex dump would break the marker in two.
+		if strings.Contains(text, marker[:8]) || strings.Contains(text, marker[8:16]) {
 			t.Errorf("a Secret's value is in %s", place)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+
+	"github.com/keelson-project/keelson/internal/discreet"
 )
 
 const (
@@ -54,7 +56,7 @@ func New(config *rest.Config, endpoints []string) (*Client, error) {
 
 // Once makes requests under one deadline.
 func (c *Client) Once(ctx context.Context, deadline time.Duration, request func(context.Context) error) error {
-	attempt, cancel := context.WithTimeout(Discreet(ctx), deadline)
+	attempt, cancel := context.WithTimeout(discreet.Context(ctx), deadline)
 	defer cancel()
 	round := c.race.round.Load()
 	err := request(attempt)

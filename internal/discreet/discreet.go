@@ -1,4 +1,5 @@
-package apiclient
+// Package discreet keeps the bodies of API requests out of the log.
+package discreet
 
 import (
 	"context"
@@ -6,9 +7,9 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Discreet returns a context whose requests are not logged. At a high log level
+// Context returns a context whose requests are not logged. At a high log level
 // client-go prints each body, Secrets too.
-func Discreet(ctx context.Context) context.Context {
+func Context(ctx context.Context) context.Context {
 	// component-base, which runs most operators' commands, has klog ignore a context's logger.
 	if plain := context.Background(); klog.NewContext(plain, klog.Logger{}) == plain {
 		klog.EnableContextualLogging(true)
