@@ -47,8 +47,8 @@ func NewIsSingleNodePlatformFn(infrastructures configv1informers.InfrastructureI
 }
 
 // WatchInfrastructure gives the factory an Infrastructure informer that syncs,
-// empty, on a cluster without that API, and fills if the API appears. Call it
-// before the factory starts. An informer that the factory has already is kept.
+// empty, on a cluster without that API, and then asks no more. Call it before
+// the factory starts. An informer that the factory has already is kept.
 func WatchInfrastructure(factory configinformers.SharedInformerFactory) {
 	factory.InformerFor(&configv1.Infrastructure{}, newOptionalInformer)
 }
@@ -59,18 +59,11 @@ type optionalInformer struct {
 	absent atomic.Bool
 }
 
-var errAbsent = errors.New("the cluster has no Infrastructure API")
-
 func newOptionalInformer(client configclient.Interface, resync time.Duration) cache.SharedIndexInformer {
 	o := &optionalInformer{client: client}
 	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: o.list, WatchFuncWithContext: o.watch}, client)
 	o.SharedIndexInformer = cache.NewSharedIndexInformer(source, &configv1.Infrastructure{}, resync,
 		cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
-	_ = o.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) { // fails only once started
-		if !errors.Is(err, errAbsent) {
-			cache.DefaultWatchErrorHandler(ctx, reflector, err)
-		}
-	})
 	return o
 }
 
@@ -81,16 +74,13 @@ func (o *optionalInformer) list(ctx context.Context, options metav1.ListOptions)
 		o.absent.Store(true)
 		return &configv1.InfrastructureList{}, nil
 	}
-	if err == nil {
-		o.absent.Store(false)
-	}
 	return list, err
 }
 
-// watch fails while the API is absent, so that the informer backs off and lists again.
+// watch stays silent where the API is absent, so that an idle operator makes no request.
 func (o *optionalInformer) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	if o.absent.Load() {
-		return nil, errAbsent
+		return watch.NewProxyWatcher(make(chan watch.Event)), nil
 	}
 	return o.client.ConfigV1().Infrastructures().Watch(ctx, options)
 }

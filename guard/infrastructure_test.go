@@ -12,7 +12,6 @@ import (
 
 	configclient "github.com/openshift/client-go/config/clientset/versioned"
 	configinformers "github.com/openshift/client-go/config/informers/externalversions"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/keelson-project/keelson/guard"
@@ -97,13 +96,15 @@ func TestSingleNodePlatform(t *testing.T) {
 	}
 }
 
-func TestInfrastructureAPIThatAppearsLaterIsRead(t *testing.T) {
-	var current atomic.Value
-	current.Store(platform{refusal: 404, undiscovered: 404})
-	answer := ask(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(platform).ServeHTTP(w, r) }), 20*time.Second)
-	current.Store(topology("SingleReplica"))
-	if wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, 30*time.Second, true,
-		func(context.Context) (bool, error) { return answer() == single, nil }) != nil {
-		t.Errorf("the answer stays %s", answer())
+func TestAnAbsentInfrastructureAPIIsAskedAboutOnce(t *testing.T) {
+	var requests atomic.Int32
+	ask(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		platform{refusal: 404, undiscovered: 404}.ServeHTTP(w, r)
+	}), 20*time.Second)
+	synced := requests.Load()
+	time.Sleep(2 * time.Second) // longer than an informer's first backoff
+	if later := requests.Load() - synced; later > 0 {
+		t.Errorf("%d more requests were made", later)
 	}
 }
