@@ -82,8 +82,8 @@ func (p *planner) halt(m, ignored *member, down bool) *Wait {
 		if other == m || other == ignored || !p.unsteady(other) {
 			continue
 		}
-		// With no majority, the cure for an unready member is to start the next.
-		if down && p.serving < p.majority() && (p.awaitsQuorum(other) || !p.reachable(&other.Member)) {
+		// The cure for a member that lacks its peers is to start them.
+		if down && (p.awaitsQuorum(other) || p.serving < p.majority() && !p.reachable(&other.Member)) {
 			continue
 		}
 		return haltedBy(other, p.Latest)

@@ -110,6 +110,9 @@ func (p *planner) stopped(m *member) *Wait {
 	case p.Policy.Canary > 0 && p.touched(m) >= p.Policy.Canary:
 		return &Wait{Cause: "the canary is complete", Remedy: "resume the rollout"}
 	}
+	if p.shows(&m.Member, p.Latest) {
+		return nil // confirming it there spreads nothing
+	}
 	for _, other := range p.members {
 		if other.operandFailed(p.Latest) && !p.awaitsQuorum(other) {
 			return haltedBy(other, p.Latest)
@@ -135,9 +138,11 @@ func (p *planner) trying(m *member) bool {
 		m.find(func(i *Installer) bool { return i.Revision == p.Latest && (i.cutOff() || i.Permitted && i.running()) }) != nil)
 }
 
-// awaitsQuorum reports whether a member's pod may be unready only for want of its peers.
+// awaitsQuorum reports whether a member cannot prove the latest revision until
+// its peers are back: its pod runs but needs them, or the gate denies it its retry.
 func (p *planner) awaitsQuorum(m *member) bool {
-	return p.serving < p.majority() && p.shows(&m.Member, p.Latest) && m.Mirror.Running
+	return p.serving < p.majority() && p.shows(&m.Member, p.Latest) && m.Mirror.Running ||
+		m.operandFailed(p.Latest) && p.retryDue(m, p.Latest) && p.quorum(m, nil) != nil
 }
 
 func haltedBy(m *member, revision int32) *Wait {

@@ -225,7 +225,7 @@ func (w *world) mirrorOf(n *node) plan.Mirror {
 }
 
 func (w *world) powerOff(n *node, until instant) {
-	n.offUntil, n.seenAPI = until, false
+	n.offUntil, n.seenAPI, n.wasConnected = until, false, false
 	for _, p := range n.processes {
 		p.kill()
 	}
