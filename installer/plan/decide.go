@@ -177,7 +177,7 @@ func (p *planner) releasable(m *member) bool {
 			m.Mirror.Revision == installer.Revision && m.Mirror.Running && !m.Mirror.Ready &&
 			p.passed(m.Recalled.MirrorSince, quorumPatience) && p.passed(installer.Since, quorumPatience)
 	}
-	return m.job.revision == 0 || m.witness() != nil
+	return m.job.revision == 0 || m.witness() != nil && (!m.Mirror.Ready || !m.contradicted())
 }
 
 func (p *planner) grant(m *member) {

@@ -42,8 +42,8 @@ func (p *planner) assign(m *member) job {
 }
 
 func (p *planner) unfinished(m *member, revision int32) job {
-	if revision == m.Status.CurrentRevision {
-		return job{revision: revision, inspect: !p.wantsRepair(m)}
+	if revision == m.Status.CurrentRevision && p.wantsRepair(m) {
+		return job{revision: revision}
 	}
 	installer := m.find(func(i *Installer) bool { return i.Revision == revision && i.waiting() })
 	return job{revision: revision, inspect: m.Held || installer == nil || !installer.Report.InPlace}
