@@ -37,6 +37,7 @@ func hang(command []string) []string {
 // The cases share a cluster, and so also show that a node survives one bad revision after another.
 func TestGoodAPIServerReturnsUnaidedAndStatusSaysWhy(t *testing.T) {
 	c := start(t)
+	defer func(began time.Time) { t.Logf("the cases took %s", time.Since(began).Round(time.Second)) }(time.Now())
 	for _, bad := range []struct {
 		name     string
 		spoil    func([]string) []string
@@ -46,6 +47,7 @@ func TestGoodAPIServerReturnsUnaidedAndStatusSaysWhy(t *testing.T) {
 	}{
 		{"bad flag, installer alone", badFlag, 0, false, "unknown flag: --no-such-flag"},
 		{"bad flag", badFlag, 2 * promised, false, "unknown flag: --no-such-flag"},
+		{"bad flag and power cut", badFlag, 2 * promised, true, "unknown flag: --no-such-flag"},
 		{"hang", hang, hangTimeout, false, "frozen with the port held"},
 		{"hang and power cut", hang, hangTimeout, true, "frozen with the port held"},
 	} {
