@@ -11,7 +11,7 @@ import (
 )
 
 func TestWitnessesSeeAnInstallAndTheNextTestSeesNothing(t *testing.T) {
-	options := harness.Options{Nodes: 1, Builds: []harness.Build{harness.LibraryGo}}
+	options := harness.Options{Nodes: 1, Builds: []harness.Build{harness.Keelson}}
 	var first *harness.Env
 	t.Run("install", func(t *testing.T) {
 		first = harness.Start(t, options)
@@ -21,7 +21,7 @@ func TestWitnessesSeeAnInstallAndTheNextTestSeesNothing(t *testing.T) {
 			CertSecrets: map[string]harness.Data{"serving": {"tls.key": "old"}},
 			CertSyncer:  options.Builds[0],
 		})
-		o.Settings.ClusterOperator = true
+		o.Settings.ClusterOperator, o.Settings.MinReady = true, new(time.Duration(0))
 		operator := o.Run(options.Builds[0])
 		o.AwaitRevision(1)
 		if status, err := o.Ask(node); status.Config.Value != "first" || status.Node != node.Name || status.Revision != 1 {
