@@ -25,7 +25,7 @@ func viewMirror(pod *corev1.Pod) plan.Mirror {
 		Revision: content.Revision(pod), Digest: pod.Annotations[api.AnnotationDigest],
 		Ready:    content.Ready(pod),
 		Running:  len(pod.Status.ContainerStatuses) > 0,
-		Rejected: pod.Status.Phase == corev1.PodFailed,
+		Rejected: pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "", // one that was stopped has failed for no reason
 		Interim:  pod.Annotations[api.AnnotationInterim] != "",
 
 		FallbackCause: plan.Describe(pod.Annotations[api.FallbackReason], pod.Annotations[api.FallbackMessage]),
