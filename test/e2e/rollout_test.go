@@ -25,7 +25,7 @@ import (
 // recordClusterOperator returns a function that gives each status the ClusterOperator has had.
 func recordClusterOperator(t *testing.T, o *harness.Operand) func() []statustest.Status {
 	t.Helper()
-	watcher, err := o.Env.Configs.ClusterOperators().Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: o.Name}))
+	watcher, err := o.Env.Configs.ClusterOperators().Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: o.Name, ResourceVersion: "0"}))
 	must(t, err)
 	var history []statustest.Status
 	return func() []statustest.Status {
