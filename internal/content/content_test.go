@@ -55,6 +55,13 @@ func TestAManifestIsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestJSONKeepsItsOwnEscapes(t *testing.T) {
+	pod, err := content.DecodePod(`{"apiVersion":"v1","kind":"Pod","metadata":{"annotations":{"a":"\ud83d\ude00\/"}}}`)
+	if err != nil || pod.Annotations["a"] != "\U0001F600/" {
+		t.Errorf("%v, %v", pod, err)
+	}
+}
+
 func TestWhatIsNotOnePodIsRefusedWithItsCause(t *testing.T) {
 	for cause, text := range map[string]string{
 		`"Deployment"`:                    strings.Replace(manifest, "Pod", "Deployment", 1),

@@ -2,6 +2,7 @@ package content
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,9 +101,11 @@ func onlyDocument(text string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		document, err := yaml.YAMLToJSON(raw)
-		if err != nil {
-			return nil, err
+		document := bytes.TrimSpace(raw)
+		if !json.Valid(document) { // YAML lacks some of JSON's escapes
+			if document, err = yaml.YAMLToJSON(raw); err != nil {
+				return nil, err
+			}
 		}
 		if string(document) != "null" {
 			documents = append(documents, document)
