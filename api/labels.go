@@ -41,7 +41,7 @@ const (
 	AnnotationReport = "keelson.dev/report"
 	// AnnotationPermit holds a Permit, on an installer pod.
 	AnnotationPermit = "keelson.dev/permit"
-	// AnnotationNudge changes on an old mirror pod to wake the kubelet.
+	// AnnotationNudge changes on an old mirror pod, or on a manifest, to wake the kubelet.
 	AnnotationNudge = "keelson.dev/nudge"
 	// AnnotationInterim marks a pod that stands in only until the final manifest is in place.
 	AnnotationInterim = "keelson.dev/interim"

@@ -14,10 +14,10 @@ import (
 	"github.com/keelson-project/keelson/internal/content"
 )
 
-// Validate says why a kubelet would not run a pod from a file, as far as that
+// validatePod says why a kubelet would not run a pod from a file, as far as that
 // can be told with no API server. A kubelet only logs such a fault, after it
 // has stopped the pod that the file held before.
-func Validate(pod *corev1.Pod) error {
+func validatePod(pod *corev1.Pod) error {
 	var problems field.ErrorList
 	for _, problem := range validation.IsDNS1123Subdomain(pod.Name) {
 		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), pod.Name, problem))
@@ -103,7 +103,7 @@ func validateManifests(manifests []content.Manifest, namespace, name string, num
 	var problems []error
 	keys := map[string]string{}
 	for _, manifest := range manifests {
-		if err := Validate(manifest.Pod); err != nil {
+		if err := validatePod(manifest.Pod); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", manifest.Key, err))
 		}
 		id := manifest.Pod.Namespace + "/" + manifest.Pod.Name
