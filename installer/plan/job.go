@@ -69,7 +69,7 @@ func (p *planner) upkeep(m *member) job {
 	return job{}
 }
 
-// checkDue has a disk looked at when its pod changes or fails, and ever more rarely while that lasts.
+// checkDue has a disk looked at when its pod changes or fails, and ever more rarely while anything is amiss.
 func (p *planner) checkDue(m *member) bool {
 	recalled := &m.Recalled
 	switch {
@@ -79,7 +79,7 @@ func (p *planner) checkDue(m *member) bool {
 		return p.passed(recalled.MirrorSince, checkDelay)
 	case recalled.Unchecked:
 		return p.passed(recalled.UnreadySince, checkDelay)
-	case !m.Mirror.Ready || recalled.Blocked != "":
+	case !m.Mirror.Ready || recalled.Blocked != "" || recalled.Drift != "":
 		return p.passed(recalled.CheckedAt, min(max(recalled.CheckedAt.Sub(recalled.MirrorSince), firstRecheck), rarestRecheck))
 	}
 	return false

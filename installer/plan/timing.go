@@ -18,7 +18,7 @@ const (
 	stagingPatience = 30 * time.Second
 	// checkDelay keeps a passing blip from costing a disk check.
 	checkDelay = 3 * time.Second
-	// firstRecheck and rarestRecheck bound the time between disk checks while a pod stays unhealthy.
+	// firstRecheck and rarestRecheck bound the time between disk checks while something is amiss.
 	firstRecheck, rarestRecheck = time.Minute, time.Hour
 	// installerMargin is added to a revision's allowance before an installer counts as stalled.
 	installerMargin = 5 * time.Minute
