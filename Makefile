@@ -8,6 +8,8 @@ CAN_RUN_CLUSTER := $(filter Linux-0,$(shell uname)-$(shell id -u))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo) env "PATH=$(PATH)" CGO_ENABLED=0
 INSTALL := bash test/cluster/scripts/install.sh
 LINT := $(or $(shell command -v golangci-lint),$(CURDIR)/bin/lint/bin/golangci-lint)
+# Cached findings keep their paths, so those of a checkout that has gone lose their nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 # each_module runs a command in every module, and fails at the end if it failed in any.
 each_module = @set -o pipefail; failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
