@@ -28,9 +28,9 @@ func viewMirror(pod *corev1.Pod) plan.Mirror {
 		Rejected: pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "", // one that was stopped has failed for no reason
 		Interim:  pod.Annotations[api.AnnotationInterim] != "",
 
+		FallbackFor:   content.FallbackFor(pod),
 		FallbackCause: plan.Describe(pod.Annotations[api.FallbackReason], pod.Annotations[api.FallbackMessage]),
 	}
-	mirror.FallbackFor, _ = api.ParseRevision(pod.Annotations[api.FallbackForRevision])
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady {
 			mirror.ReadyStamp = condition.LastTransitionTime.Unix()

@@ -45,7 +45,7 @@ func (p *planner) unfinished(m *member, revision int32) job {
 	if revision == m.Status.CurrentRevision && p.wantsRepair(m) {
 		return job{revision: revision}
 	}
-	installer := m.find(func(i *Installer) bool { return i.Revision == revision && i.waiting() })
+	installer := m.waitingAt(revision)
 	return job{revision: revision, inspect: m.Held || installer == nil || !installer.Report.InPlace}
 }
 
@@ -58,7 +58,7 @@ func (p *planner) upkeep(m *member) job {
 	case p.wantsRepair(m):
 		return job{revision: current}
 	case m.Request != "":
-		m.served = m.find(func(i *Installer) bool { return i.Revision == current && i.waiting() }) != nil
+		m.served = m.waitingAt(current) != nil
 		if m.served {
 			return job{}
 		}

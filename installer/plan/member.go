@@ -34,6 +34,10 @@ func (m *Member) find(match func(*Installer) bool) *Installer {
 
 func (m *Member) inFlight() bool { return m.find((*Installer).swapping) != nil }
 
+func (m *Member) waitingAt(revision int32) *Installer {
+	return m.find(func(i *Installer) bool { return i.Revision == revision && i.waiting() })
+}
+
 // witness returns a waiting installer that has looked at the node since any other could have changed it.
 func (m *Member) witness() *Installer {
 	return m.find(func(witness *Installer) bool {

@@ -31,6 +31,15 @@ func Revision(pod *corev1.Pod) int32 {
 	return revision
 }
 
+// FallbackFor returns the revision that a manifest or its mirror pod stands in for, or 0.
+func FallbackFor(pod *corev1.Pod) int32 {
+	if pod == nil {
+		return 0
+	}
+	revision, _ := api.ParseRevision(pod.Annotations[api.FallbackForRevision])
+	return revision
+}
+
 // Ready reports whether a pod is ready and not being deleted.
 func Ready(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -63,9 +63,9 @@ func (m monitor) watch(ctx context.Context) error {
 	}
 	judge := m.judge(own)
 	switch {
-	case store.FallbackFor(current) == m.revision && pending:
+	case content.FallbackFor(current) == m.revision && pending:
 		judge.SeeThrough(ctx, current, record.Fallback)
-	case current == nil || content.Revision(current) != m.revision || store.FallbackFor(current) != 0:
+	case current == nil || content.Revision(current) != m.revision || content.FallbackFor(current) != 0:
 		klog.InfoS("Another revision is in place", "revision", m.store.OnDisk())
 	case pending:
 		err = decide(ctx, judge, store.Trial{Manifest: current, Record: record})

@@ -174,7 +174,7 @@ func (h *hearing) follow(ctx context.Context, now time.Duration) (outcome Outcom
 		record, _ := l.Pending(current)
 		deferred = !h.Monitor && l.Monitor(revision) != nil
 		switch {
-		case store.FallbackFor(current) == revision:
+		case content.FallbackFor(current) == revision:
 			outcome, deferred = reverted(current), true
 		case !l.Holds(h.trial.Manifest):
 			return store.ErrChanged

@@ -96,7 +96,7 @@ func (st *Stage) assessDir(a *Assessment) (exact bool) {
 // a monitor's fallback, so that the operator would permit the same outage again.
 func (st *Stage) fallbackUnderWay(current *corev1.Pod) *Problem {
 	revision := st.tokens.Revision
-	if FallbackFor(current) != revision || digest(st.store.Monitor(revision)) != st.digest {
+	if content.FallbackFor(current) != revision || digest(st.store.Monitor(revision)) != st.digest {
 		return nil
 	}
 	return &Problem{
@@ -165,7 +165,7 @@ func (st *Stage) drift(a Assessment) string {
 }
 
 func withoutFallback(pod *corev1.Pod) *corev1.Pod {
-	if FallbackFor(pod) == 0 {
+	if content.FallbackFor(pod) == 0 {
 		return pod
 	}
 	pod = pod.DeepCopy()

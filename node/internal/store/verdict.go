@@ -149,15 +149,6 @@ func (l Locked) revertFurther(failed, proven int32) (err error) {
 	return err
 }
 
-// FallbackFor returns the revision that a manifest stands in for, or 0.
-func FallbackFor(manifest *corev1.Pod) int32 {
-	if manifest == nil {
-		return 0
-	}
-	revision, _ := api.ParseRevision(manifest.Annotations[api.FallbackForRevision])
-	return revision
-}
-
 // Reoffer makes the manifest in place a new pod to the kubelet, and changes nothing else.
 func (l Locked) Reoffer(manifest *corev1.Pod, mark string) error {
 	if !l.Holds(manifest) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -31,7 +32,7 @@ func TestRevertRestoresManifestsAndCertificates(t *testing.T) {
 	n.Prove(n.Do(withCert(n, n.Swap(1, nodetest.WithPod(revision("one"), "dropped")), "old")))
 	must(t, revert(t, n, n.Do(withCert(n, n.Swap(2, nodetest.WithPod(revision("two"), "added")), "new"))))
 	pod := n.Manifest()
-	if n.OnDisk() != 1 || store.FallbackFor(pod) != 2 || pod.Annotations[api.FallbackReason] != "Why" || pod.UID != "" {
+	if n.OnDisk() != 1 || content.FallbackFor(pod) != 2 || pod.Annotations[api.FallbackReason] != "Why" || pod.UID != "" {
 		t.Errorf("in place: %+v", pod.ObjectMeta)
 	}
 	if names, cert := nodetest.Names(n.ManifestDir), read(filepath.Join(n.CertDir, certFile)); names != "dropped-pod.yaml web-pod.yaml" || cert != "old" {
