@@ -22,6 +22,21 @@ type Intent struct {
 	Held []string `json:"held,omitempty"`
 	// Requests are by node. The operator removes each when it is done.
 	Requests map[string]Request `json:"requests,omitempty"`
+	// Restart, while it is the latest revision's number, asks for another with the same content.
+	Restart int32 `json:"restart,omitempty"`
+	// Undo asks for a new revision with old content.
+	Undo *Undo `json:"undo,omitempty"`
+}
+
+// An Undo holds until the inputs change again. The operator answers with
+// revision From+1, which has AnnotationUndoTo, or else fills in Refused.
+type Undo struct {
+	// From is the latest revision. Once there is a later one, the request is void.
+	From int32 `json:"from"`
+	To   int32 `json:"to"`
+	// Force allows Secrets and images to differ. It does not override the operator's own veto.
+	Force   bool   `json:"force,omitempty"`
+	Refused string `json:"refused,omitempty"`
 }
 
 // A Request is a piece of work that is asked for once, on one node.

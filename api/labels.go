@@ -8,6 +8,7 @@ const (
 	AppInstaller App = "installer"
 	AppPruner    App = "pruner"
 	AppGuard     App = "guard"
+	AppRemover   App = "remover"
 )
 
 // Labels.
@@ -37,6 +38,12 @@ const (
 	AnnotationDigest = "keelson.dev/digest"
 	// AnnotationLiteral, when "true" on an input ConfigMap, turns off token substitution in it.
 	AnnotationLiteral = "keelson.dev/literal"
+	// AnnotationTokens, when "true" on an input ConfigMap, has the delimited tokens replaced in it, and no others.
+	AnnotationTokens = "keelson.dev/tokens"
+	// AnnotationUndoTo, on a revision's ConfigMap, is the revision whose content an undo brought back.
+	AnnotationUndoTo = "keelson.dev/undo-to"
+	// AnnotationOverrides, beside it, is the digest of the inputs that the undo holds against.
+	AnnotationOverrides = "keelson.dev/overrides"
 	// AnnotationReport holds a Report, on an installer pod.
 	AnnotationReport = "keelson.dev/report"
 	// AnnotationPermit holds a Permit, on an installer pod.

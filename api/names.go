@@ -53,6 +53,9 @@ func (s Scope) PrunerPod(revision int32, node string) string {
 	return s.podName(fmt.Sprintf("revision-pruner-%d-%s", revision, node))
 }
 
+// RemoverPod names the pod that takes a deleted StaticPodSet's files off a node.
+func (s Scope) RemoverPod(node string) string { return s.podName("remover-" + node) }
+
 // InstallerAccount names the installers' ServiceAccount, Role and RoleBinding.
 func (s Scope) InstallerAccount() string { return s.qualify("installer-sa") }
 
@@ -72,12 +75,16 @@ func (s Scope) Holds(app App, objectLabels map[string]string) bool {
 	return objectLabels[LabelApp] == string(app) && objectLabels[LabelScope] == string(s)
 }
 
-func (s Scope) with(key, value string) labels.Set {
-	set := labels.Set{key: value}
-	if s != "" {
-		set[LabelScope] = string(s)
+// Set returns the label that each of this scope's objects has. The empty Scope has none.
+func (s Scope) Set() labels.Set {
+	if s == "" {
+		return nil
 	}
-	return set
+	return labels.Set{LabelScope: string(s)}
+}
+
+func (s Scope) with(key, value string) labels.Set {
+	return labels.Merge(s.Set(), labels.Set{key: value})
 }
 
 func (s Scope) qualify(name string) string {

@@ -28,6 +28,9 @@ const (
 // the ConfigMap that holds its pod.
 func Target(podConfigMap string) string { return strings.TrimSuffix(podConfigMap, "-pod") }
 
+// VolumesDir, in a revision's directory, holds a directory for each configMap and secret volume.
+const VolumesDir = "volumes"
+
 // LockFile names a target's lock in LockDir.
 func LockFile(target string) string { return target + "-installer.lock" }
 

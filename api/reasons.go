@@ -7,6 +7,8 @@ const (
 	ReasonHeld = "Held"
 	// ReasonConflictingManifest: a foreign file defines the same pod.
 	ReasonConflictingManifest = "ConflictingManifest"
+	// ReasonForeignManifest: someone else's manifest is in place, and may not be adopted or differs from the revision.
+	ReasonForeignManifest = "ForeignManifest"
 	// ReasonFallbackUnderWay: the startup monitor has reverted this revision, and the old one has yet to start.
 	ReasonFallbackUnderWay = "FallbackUnderWay"
 	// ReasonDigestMismatch: the revision's copies are not what was revised.

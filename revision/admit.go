@@ -33,7 +33,7 @@ func admit(ctx context.Context, o *operand.Operand, revision Revision, state ope
 		if manifests, err = revision.Manifests(node); err != nil {
 			return refuse(o, err)
 		}
-		if err := validateManifests(manifests, o.Namespace, o.Pod, revision.Number); err != nil {
+		if err := content.Validate(manifests, o.Namespace, o.Pod, revision.Number); err != nil {
 			return refuse(o, err)
 		}
 	}

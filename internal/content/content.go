@@ -38,13 +38,15 @@ type Object struct {
 	Binary map[string][]byte
 	// Literal turns off substitution in Text.
 	Literal bool
+	// Delimited has the delimited tokens replaced in Text, in place of library-go's.
+	Delimited bool
 }
 
 // FromConfigMap reads a ConfigMap, or a revision's copy of it, as the input called name.
 func FromConfigMap(name string, cm *corev1.ConfigMap) Object {
 	return Object{
 		Kind: ConfigMaps, Name: name, Text: cm.Data, Binary: cm.BinaryData,
-		Literal: cm.Annotations[api.AnnotationLiteral] == "true",
+		Literal: cm.Annotations[api.AnnotationLiteral] == "true", Delimited: cm.Annotations[api.AnnotationTokens] == "true",
 	}
 }
 
@@ -64,8 +66,12 @@ func (o Object) Files(tokens Tokens) (map[string][]byte, error) {
 	}
 	files := make(map[string][]byte, len(o.Text)+len(o.Binary))
 	maps.Copy(files, o.Binary)
-	for key := range o.Text {
-		files[key] = []byte(o.text(key, tokens))
+	for key, text := range o.Text {
+		replaced, err := o.replace(text, tokens)
+		if err != nil {
+			return nil, fmt.Errorf("%s: key %q: %w", o, key, err)
+		}
+		files[key] = []byte(replaced)
 	}
 	for key := range files {
 		if problems := validation.IsConfigMapKey(key); len(problems) > 0 {
@@ -75,17 +81,23 @@ func (o Object) Files(tokens Tokens) (map[string][]byte, error) {
 	return files, nil
 }
 
-func (o Object) text(key string, tokens Tokens) string {
-	if o.Literal {
-		return o.Text[key]
+func (o Object) replace(text string, tokens Tokens) (string, error) {
+	switch {
+	case o.Literal:
+		return text, nil
+	case o.Delimited:
+		return tokens.replaceDelimited(text)
 	}
-	return tokens.Replace(o.Text[key])
+	return tokens.Replace(text), nil
 }
 
 // Digest identifies the object's name and data.
 func (o Object) Digest() string {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%q %t\n", o, o.Literal)
+	if o.Delimited {
+		_, _ = fmt.Fprintln(hash, "delimited")
+	}
 	for _, key := range slices.Sorted(maps.Keys(o.Text)) {
 		_, _ = fmt.Fprintf(hash, "text %q %d\n%s", key, len(o.Text[key]), o.Text[key])
 	}
@@ -93,6 +105,13 @@ func (o Object) Digest() string {
 		_, _ = fmt.Fprintf(hash, "binary %q %d\n%s", key, len(o.Binary[key]), o.Binary[key])
 	}
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Keys returns the object's keys, sorted.
+func (o Object) Keys() []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(o.Text)), maps.Keys(o.Binary))
+	slices.Sort(keys)
+	return keys
 }
 
 // Empty reports whether the object has no keys.

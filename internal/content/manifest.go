@@ -3,11 +3,13 @@ package content
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -25,10 +27,21 @@ type Manifest struct {
 	// Key is its key in the ConfigMap, and File its name on a node.
 	Key, File string
 	Pod       *corev1.Pod
+	// Volumes are those that Pod finds in its revision's directory.
+	Volumes []Volume
 }
 
 // Bytes returns the manifest as it is written to a node.
-func (m Manifest) Bytes() ([]byte, error) { return json.Marshal(m.Pod) }
+func (m Manifest) Bytes() ([]byte, error) { return EncodePod(m.Pod) }
+
+// EncodePod writes library-go's JSON, which scripts parse. A StaticPodSet's pod
+// is written as YAML, since people read and edit the files that it adopts.
+func EncodePod(pod *corev1.Pod) ([]byte, error) {
+	if pod.Labels[api.LabelScope] != "" {
+		return yaml.Marshal(pod)
+	}
+	return json.Marshal(pod)
+}
 
 // Monitor reports whether this is the startup monitor's manifest.
 func (m Manifest) Monitor() bool { return strings.HasSuffix(m.Key, api.MonitorPodSuffix) }
@@ -50,31 +63,41 @@ func Manifests(podConfigMap Object, tokens Tokens, digest string) ([]Manifest, e
 		}
 		manifests = append(manifests, Manifest{Key: key, File: key})
 	}
-	if podConfigMap.Literal {
-		tokens = Tokens{}
-	}
 	for i, manifest := range manifests {
-		pod, err := decodePod(podConfigMap.Text[manifest.Key], tokens)
+		pod, err := decodePod(podConfigMap.Text[manifest.Key], func(text string) (string, error) { return podConfigMap.replace(text, tokens) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", podConfigMap, manifest.Key, err)
 		}
 		pod.UID = "" // under a fixed UID the kubelet ignores an administrator's edits
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, api.AnnotationDigest, digest)
 		manifests[i].Pod = pod
+		if podConfigMap.Delimited {
+			manifests[i].Volumes = moveVolumes(pod, path.Join(api.ResourceDir, api.Numbered(podConfigMap.Name, tokens.Revision)))
+		}
+		for j, container := range pod.Spec.Containers {
+			if manifest.Monitor() && container.Image == api.OperatorImage {
+				pod.Spec.Containers[j].Image = cmp.Or(tokens.Image, container.Image)
+			}
+		}
 	}
 	return manifests, nil
 }
 
 // DecodePod reads one Pod from YAML or JSON. It names a field that a Pod does not have.
-func DecodePod(text string) (*corev1.Pod, error) { return decodePod(text, Tokens{}) }
+func DecodePod(text string) (*corev1.Pod, error) {
+	return decodePod(text, func(text string) (string, error) { return text, nil })
+}
 
-func decodePod(text string, tokens Tokens) (*corev1.Pod, error) {
+func decodePod(text string, replace func(string) (string, error)) (*corev1.Pod, error) {
 	document, err := onlyDocument(text)
 	if err != nil {
 		return nil, err
 	}
 	// Replaced any sooner, a token with no quotes would turn into a number.
-	document = []byte(tokens.Replace(string(document)))
+	if text, err = replace(string(document)); err != nil {
+		return nil, err
+	}
+	document = []byte(text)
 	var kind metav1.TypeMeta
 	if err := json.Unmarshal(document, &kind); err != nil {
 		return nil, errors.New("not a Kubernetes object: want a Pod")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/keelson-project/keelson/api"
@@ -73,4 +74,14 @@ func allowance(probe *corev1.Probe) time.Duration {
 		failures = 3
 	}
 	return time.Duration(int64(probe.InitialDelaySeconds)+period*failures) * time.Second
+}
+
+// PortNumber resolves a probe's port, or returns 0.
+func PortNumber(port intstr.IntOrString, container corev1.Container) int32 {
+	for _, declared := range container.Ports {
+		if port.Type == intstr.String && declared.Name == port.StrVal {
+			return declared.ContainerPort
+		}
+	}
+	return port.IntVal
 }

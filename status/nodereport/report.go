@@ -24,6 +24,8 @@ import (
 // A Report lists the nodes by name.
 type Report struct {
 	Nodes []Node `json:"nodes"`
+	// Rollout is zero unless the operator says how its rollout stands.
+	Rollout Rollout `json:"rollout,omitzero"`
 }
 
 // A Node is one node's entry. A revision of 0 is none, or unknown.
@@ -39,6 +41,8 @@ type Node struct {
 	Failure Failure `json:"failure,omitzero"`
 	// Override, while set, is shown in place of Failure.
 	Override string `json:"override,omitempty"`
+	// Wait says why the node lacks the latest revision, unless it only awaits its turn.
+	Wait string `json:"wait,omitempty"`
 }
 
 // A Failure is a revision that did not come up on a node.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/evidence"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -134,10 +135,10 @@ func StandIn(manifest *corev1.Pod) *corev1.Pod {
 		for i, container := range containers {
 			for _, probe := range []*corev1.Probe{container.ReadinessProbe, container.LivenessProbe, container.StartupProbe} {
 				if probe != nil && probe.HTTPGet != nil {
-					probe.HTTPGet.Port = intstr.FromInt32(evidence.PortNumber(probe.HTTPGet.Port, container))
+					probe.HTTPGet.Port = intstr.FromInt32(content.PortNumber(probe.HTTPGet.Port, container))
 				}
 				if probe != nil && probe.TCPSocket != nil {
-					probe.TCPSocket.Port = intstr.FromInt32(evidence.PortNumber(probe.TCPSocket.Port, container))
+					probe.TCPSocket.Port = intstr.FromInt32(content.PortNumber(probe.TCPSocket.Port, container))
 				}
 			}
 			containers[i].Ports = nil

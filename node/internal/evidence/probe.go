@@ -16,6 +16,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/keelson-project/keelson/internal/content"
 )
 
 // An Answer is what a pod's probes say.
@@ -136,18 +138,8 @@ func run(ctx context.Context, probe *corev1.Probe, container corev1.Container, a
 	return errCannotProbe
 }
 
-// PortNumber resolves a probe's port, or returns 0.
-func PortNumber(port intstr.IntOrString, container corev1.Container) int32 {
-	for _, declared := range container.Ports {
-		if port.Type == intstr.String && declared.Name == port.StrVal {
-			return declared.ContainerPort
-		}
-	}
-	return port.IntVal
-}
-
 func hostPort(host string, port intstr.IntOrString, container corev1.Container) string {
-	number := PortNumber(port, container)
+	number := content.PortNumber(port, container)
 	if host == "" || number == 0 {
 		return ""
 	}

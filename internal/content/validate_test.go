@@ -1,10 +1,8 @@
-package revision
+package content
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/keelson-project/keelson/internal/content"
 )
 
 func TestAManifestThatAKubeletWouldDropIsRefusedByField(t *testing.T) {
@@ -14,11 +12,11 @@ func TestAManifestThatAKubeletWouldDropIsRefusedByField(t *testing.T) {
 		for key, text := range keys {
 			keys[key] = strings.NewReplacer("SPEC", "", "CONTAINER", "", "VOLUME", "").Replace(text)
 		}
-		manifests, err := content.Manifests(content.Object{Name: "etcd-pod", Text: keys}, content.Tokens{Revision: 2, Node: "a"}, "d")
+		manifests, err := Manifests(Object{Name: "etcd-pod", Text: keys}, Tokens{Revision: 2, Node: "a"}, "d")
 		if err != nil {
 			return err
 		}
-		return validateManifests(manifests, "ns", "etcd", 2)
+		return Validate(manifests, "ns", "etcd", 2)
 	}
 	if err := check(map[string]string{"pod.yaml": strings.Replace(valid, "VOLUME", "projected: {sources: [{downwardAPI: {}}]},", 1)}); err != nil {
 		t.Fatal(err)

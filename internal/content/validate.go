@@ -1,4 +1,4 @@
-package revision
+package content
 
 import (
 	"errors"
@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/keelson-project/keelson/api"
-	"github.com/keelson-project/keelson/internal/content"
 )
 
 // validatePod says why a kubelet would not run a pod from a file, as far as that
@@ -98,13 +97,19 @@ func validateVolume(path *field.Path, v corev1.VolumeSource) field.ErrorList {
 	})
 }
 
-// validateManifests also checks that the operand is the pod which its controllers will look for.
-func validateManifests(manifests []content.Manifest, namespace, name string, number int32) error {
+// Validate says why a kubelet would not run a revision's manifests. It also
+// checks that the operand is the pod which its controllers will look for.
+func Validate(manifests []Manifest, namespace, name string, number int32) error {
 	var problems []error
 	keys := map[string]string{}
 	for _, manifest := range manifests {
 		if err := validatePod(manifest.Pod); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", manifest.Key, err))
+		}
+		for _, volume := range manifest.Volumes {
+			if _, err := volume.Files(volume.keys()); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", manifest.Key, err))
+			}
 		}
 		id := manifest.Pod.Namespace + "/" + manifest.Pod.Name
 		if other, taken := keys[id]; taken {
@@ -121,7 +126,7 @@ func validateManifests(manifests []content.Manifest, namespace, name string, num
 			problems = append(problems, fmt.Errorf("%s: %s is %q: want %q", api.PodKey, want.field, want.got, want.want))
 		}
 	}
-	if content.Revision(pod) != number {
+	if Revision(pod) != number {
 		problems = append(problems, fmt.Errorf("%s: metadata.labels.%s must be \"REVISION\"", api.PodKey, api.LabelRevision))
 	}
 	return errors.Join(problems...)

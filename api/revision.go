@@ -1,0 +1,45 @@
+package api
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Keys of the ConfigMap that stands for a revision. The first two are library-go's.
+const (
+	keyRevision = "revision"
+	keyReason   = "reason"
+	keyInputs   = "inputs"
+	keyLastGood = "lastGood"
+)
+
+// A RevisionRecord is what a revision's own ConfigMap says of it.
+type RevisionRecord struct {
+	Number int32
+	// Reason names what changed, and shows none of it.
+	Reason string
+	// Inputs is empty where the writer did not list them. The copies then name the ConfigMap as their owner.
+	Inputs Inputs
+	// LastGood is the revision that most nodes had been confirmed on when this one was made, or 0.
+	LastGood int32
+}
+
+// Data returns the ConfigMap's data.
+func (r RevisionRecord) Data() map[string]string {
+	data := map[string]string{keyRevision: FormatRevision(r.Number), keyReason: r.Reason, keyInputs: encode(r.Inputs)}
+	if r.LastGood != 0 {
+		data[keyLastGood] = FormatRevision(r.LastGood)
+	}
+	return data
+}
+
+// DecodeRevisionRecord is the inverse of Data. What is missing or damaged stays zero.
+func DecodeRevisionRecord(data map[string]string) RevisionRecord {
+	record := RevisionRecord{Reason: strings.TrimSpace(data[keyReason])}
+	record.Number, _ = ParseRevision(data[keyRevision])
+	record.LastGood, _ = ParseRevision(data[keyLastGood])
+	if json.Unmarshal([]byte(data[keyInputs]), &record.Inputs) != nil {
+		record.Inputs = Inputs{}
+	}
+	return record
+}
