@@ -41,12 +41,24 @@ type Template struct {
 // Key is where the manifest belongs in the ConfigMap that holds the pod.
 func (t Template) Key() string { return t.Target + api.MonitorPodSuffix }
 
+// The tokens in a Builder operator's manifests.
+const revisionToken, nodeToken = "REVISION", "NODE_NAME"
+
 // Manifest returns the pod, with tokens for the revision and the node.
 func (t Template) Manifest() (string, error) {
-	if t.Namespace == "" || t.Target == "" || t.Image == "" || len(t.Command) == 0 || t.Timeout < 0 {
-		return "", errors.New("a startup monitor needs a Namespace, a Target, an Image and a Command, and no negative Timeout")
+	pod, err := t.Pod(revisionToken, nodeToken)
+	if err != nil {
+		return "", err
 	}
-	pod := t.pod(cmp.Or(t.Timeout, api.ReadyTimeout).String())
+	return encode(pod)
+}
+
+// Pod returns the pod with these texts where the revision and the node's name belong.
+func (t Template) Pod(revision, node string) (*corev1.Pod, error) {
+	if t.Namespace == "" || t.Target == "" || t.Image == "" || len(t.Command) == 0 || t.Timeout < 0 {
+		return nil, errors.New("a startup monitor needs a Namespace, a Target, an Image and a Command, and no negative Timeout")
+	}
+	pod := t.pod(cmp.Or(t.Timeout, api.ReadyTimeout).String(), revision, node)
 	container := &pod.Spec.Containers[0]
 	container.Env = []corev1.EnvVar{{Name: api.EnvNodeIP, ValueFrom: &corev1.EnvVarSource{
 		FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.hostIP"},
@@ -57,7 +69,7 @@ func (t Template) Manifest() (string, error) {
 		mount.ReadOnly = volume.path == api.PodLogDir
 		container.VolumeMounts, pod.Spec.Volumes = append(container.VolumeMounts, mount), append(pod.Spec.Volumes, volume.volume())
 	}
-	return encode(pod)
+	return pod, nil
 }
 
 // GeneratePodTemplate returns the same Pod as library-go's function of this name,
@@ -67,7 +79,7 @@ func GeneratePodTemplate(operatorSpec *operatorv1.StaticPodOperatorSpec, command
 	pod := Template{
 		Namespace: targetNamespace, Target: targetName, Image: targetImagePullSpec, Command: command, LogLevel: operatorSpec.LogLevel,
 		Kubeconfig: api.ResourceDir + "/configmaps/kube-apiserver-cert-syncer-kubeconfig/kubeconfig",
-	}.pod("300s")
+	}.pod("300s", revisionToken, nodeToken)
 	container := &pod.Spec.Containers[0]
 	revision := hostVolume{"pod-resource-dir", api.ResourceDir + "/kube-apiserver-pod-REVISION"}
 	pod.Spec.Volumes = []corev1.Volume{resourcesVolume.volume(), manifestsVolume.volume(), revision.volume(), lockVolume.volume()}
@@ -83,7 +95,7 @@ func GeneratePodTemplate(operatorSpec *operatorv1.StaticPodOperatorSpec, command
 }
 
 // pod returns what the two templates share. Timeout is text, as its spelling is part of library-go's.
-func (t Template) pod(timeout string) *corev1.Pod {
+func (t Template) pod(timeout, revision, node string) *corev1.Pod {
 	args := []string{
 		fmt.Sprintf("-v=%d", loglevel.LogLevelToVerbosity(t.LogLevel)),
 		flag(flagTimeout, timeout),
@@ -91,8 +103,8 @@ func (t Template) pod(timeout string) *corev1.Pod {
 		flag(flagManifestDir, api.ManifestDir),
 		flag(api.FlagResourceDir, api.ResourceDir),
 		flag(flagLockFile, path.Join(api.LockDir, api.LockFile(t.Target))),
-		flag(api.FlagRevision, "REVISION"),
-		flag(flagNode, "NODE_NAME"),
+		flag(api.FlagRevision, revision),
+		flag(flagNode, node),
 	}
 	if t.Kubeconfig != "" {
 		args = append(args, flag(flagKubeconfig, t.Kubeconfig))
@@ -100,7 +112,7 @@ func (t Template) pod(timeout string) *corev1.Pod {
 	return &corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: t.Namespace, Name: api.StartupMonitorPod(t.Target), Labels: map[string]string{api.LabelRevision: "REVISION"},
+			Namespace: t.Namespace, Name: api.StartupMonitorPod(t.Target), Labels: map[string]string{api.LabelRevision: revision},
 		},
 		Spec: corev1.PodSpec{
 			HostNetwork:                   true,
