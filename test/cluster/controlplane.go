@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,19 +15,15 @@ const (
 	tokenKeyFile   = configDir + "/tokens.key"
 )
 
-func (c *Cluster) etcdURL() string {
-	if c.options.SelfHosted {
-		return "http://" + HubIP + ":2379"
-	}
-	return "http://127.0.0.1:2379"
-}
+// EtcdURL is the cluster's etcd, for API servers in the hub and on nodes.
+const EtcdURL = "http://" + HubIP + ":2379"
 
 func (c *Cluster) startControlPlane(ctx context.Context) error {
 	if err := writeFiles(map[string]string{auditPolicyFile: auditPolicy}); err != nil {
 		return err
 	}
 	if _, err := c.StartProcess(Program{Name: "etcd", Command: []string{
-		"etcd", "--data-dir=" + Dir + "/etcd", "--listen-client-urls=" + c.etcdURL(), "--advertise-client-urls=" + c.etcdURL(),
+		"etcd", "--data-dir=" + Dir + "/etcd", "--listen-client-urls=" + EtcdURL, "--advertise-client-urls=" + EtcdURL,
 		"--listen-peer-urls=http://127.0.0.1:2380", "--heartbeat-interval=20", "--election-timeout=200",
 	}}); err != nil {
 		return err
@@ -60,7 +55,7 @@ func (c *Cluster) awaitControllerManager(ctx context.Context) error {
 
 func (c *Cluster) apiServerCommand() []string {
 	command := []string{
-		"kube-apiserver", "--advertise-address=" + APIIP, "--etcd-servers=" + c.etcdURL(),
+		"kube-apiserver", "--advertise-address=" + APIIP, "--etcd-servers=" + EtcdURL,
 		"--service-cluster-ip-range=" + ServiceIP + "/24", "--allow-privileged",
 		"--authorization-mode=Node,RBAC", "--enable-admission-plugins=NodeRestriction",
 		"--client-ca-file=" + caFile, "--tls-cert-file=" + serverCertFile, "--tls-private-key-file=" + serverKeyFile,
@@ -102,11 +97,7 @@ func (c *Cluster) swapAPIServer(next *Process) (previous *Process) {
 }
 
 // APIReady returns nil if whichever server has APIIP is ready now.
-func (c *Cluster) APIReady(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-}
+func (c *Cluster) APIReady(ctx context.Context) error { return apiReady(ctx, c.Client) }
 
 // APIServerPod returns a static pod that runs this cluster's own API server on
 // its node, from an image that holds kube-apiserver. The caller names it.

@@ -20,7 +20,7 @@ cluster() {
   PATH=$PATH:$prefix/bin:/usr/sbin:/sbin:/usr/lib/cni:/opt/cni/bin:/usr/libexec/cni
   mkdir -p "$prefix/bin"
 
-  if missing kube-apiserver kube-controller-manager kube-scheduler kubelet kubectl; then
+  if missing kube-apiserver kube-controller-manager kube-scheduler kubeadm kubelet kubectl; then
     from_conda "$prefix/kubernetes" kubernetes-{server,node,client}=1.34.3
     ln -sf "$prefix"/kubernetes/bin/kube* "$prefix/bin/"
   fi
