@@ -14,7 +14,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 # each_module runs a command in every module, and fails at the end if it failed in any.
 each_module = @set -o pipefail; failed=0; for module in $(MODULES); do (cd $$module && $(1)) || failed=1; done; exit $$failed
 
-.PHONY: test test-unit test-cluster lint vet deps demo bench soak sim
+.PHONY: test test-unit test-cluster lint vet deps demo bench soak sim generate image dist
 .NOTPARALLEL:
 
 test: test-unit test-cluster
@@ -56,3 +56,44 @@ soak: deps
 
 sim:
 	go test ./test/sim -run AreSafe -timeout 0 -v -runs $(or $(RUNS),1000000) -seed $(or $(SEED),0)
+
+generate:
+	cd tools && go build -o ../bin/ sigs.k8s.io/controller-tools/cmd/controller-gen ./trimcrd
+	bin/controller-gen object crd:generateEmbeddedObjectMeta=true paths=./api/v1alpha1 output:crd:dir=deploy
+	bin/trimcrd deploy/keelson.dev_staticpodsets.yaml
+
+DIST ?= dist
+IMAGE ?= localhost/keelson:dev
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+ARCH ?= $(shell go env GOHOSTARCH)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+
+LINUX_ARCHS = $(patsubst linux-%,%,$(filter linux-%,$(PLATFORMS)))
+ARTEFACTS = $(LINUX_ARCHS:%=keelson-linux-%.tar.gz) $(LINUX_ARCHS:%=keelson-image-linux-%.tar) $(PLATFORMS:%=kubectl-staticpod-%.tar.gz)
+# build compiles a command for a platform such as linux-amd64, into a directory of its own.
+build = GOOS=$(word 1,$(subst -, ,$(2))) GOARCH=$(word 2,$(subst -, ,$(2))) go build -buildvcs=false -o bin/$(1)-$(2)/ \
+	-ldflags '-s -w -X github.com/keelson-project/keelson/internal/version.Version=$(VERSION)' ./cmd/$(1)
+# pack archives that directory's program with the licence, and with any further files.
+pack = tar -czf "$(DIST)/$(1).tar.gz" --owner=0 --group=0 --exclude='*.go' LICENSE $(2) -C bin/$(1) $$(ls bin/$(1))
+
+image: pack-keelson-image-linux-$(ARCH).tar
+
+dist: $(ARTEFACTS:%=pack-%)
+	cd "$(DIST)" && sha256sum $(ARTEFACTS) >SHA256SUMS
+
+# No file has these rules' names, so they always run.
+build-keelson-%:
+	@mkdir -p "$(DIST)"
+	$(call build,keelson,$*)
+
+pack-keelson-linux-%.tar.gz: build-keelson-linux-%
+	$(call pack,keelson-linux-$*,deploy)
+
+pack-keelson-image-linux-%.tar: build-keelson-linux-%
+	go build -C tools -buildvcs=false -o ../bin/ ./image
+	bin/image bin/keelson-linux-$*/keelson $* '$(IMAGE)' "$(DIST)/keelson-image-linux-$*.tar"
+
+pack-kubectl-staticpod-%.tar.gz:
+	@mkdir -p "$(DIST)"
+	$(call build,kubectl-staticpod,$*)
+	$(call pack,kubectl-staticpod-$*)
