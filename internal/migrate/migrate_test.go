@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/keelson-project/keelson/internal/migrate"
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 var expand = strings.NewReplacer(
@@ -66,17 +67,10 @@ func tree(t *testing.T, names ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for _, name := range names {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(expand(before)), 0o600))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(expand(before)), 0o600))
 	}
 	return dir
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func holds(t *testing.T, want, dir string, names ...string) {
@@ -91,12 +85,12 @@ func holds(t *testing.T, want, dir string, names ...string) {
 func TestTreeKeepsVendorModesAndLinks(t *testing.T) {
 	untouched := []string{"vendor/a/a.go", "sub/vendor/a.go", "testdata/a.go", ".git/a.go", "_old/a.go", "a.go.txt"}
 	dir := tree(t, append([]string{"a.go", "sub/a_test.go"}, untouched...)...)
-	must(t, os.Chmod(filepath.Join(dir, "a.go"), 0o575))
-	must(t, os.Symlink("a.go", filepath.Join(dir, "link.go")))
+	must.Succeed(t, os.Chmod(filepath.Join(dir, "a.go"), 0o575))
+	must.Succeed(t, os.Symlink("a.go", filepath.Join(dir, "link.go")))
 
 	plan, err := migrate.Scan(dir)
-	must(t, err)
-	must(t, plan.Apply())
+	must.Succeed(t, err)
+	must.Succeed(t, plan.Apply())
 
 	holds(t, after, dir, "a.go", "link.go", "sub/a_test.go")
 	holds(t, before, dir, untouched...)
@@ -113,7 +107,7 @@ func TestTreeKeepsVendorModesAndLinks(t *testing.T) {
 
 func TestLinkOutOfTheTreeIsNamedAndNotFollowed(t *testing.T) {
 	dir, outside := tree(t), tree(t, "a.go")
-	must(t, os.Symlink(filepath.Join(outside, "a.go"), filepath.Join(dir, "link.go")))
+	must.Succeed(t, os.Symlink(filepath.Join(outside, "a.go"), filepath.Join(dir, "link.go")))
 	if plan, err := migrate.Scan(dir); len(plan.Edits) != 0 || len(plan.Problems) != 1 || err != nil {
 		t.Errorf("got %v, %v; want one problem", plan, err)
 	}
@@ -121,7 +115,7 @@ func TestLinkOutOfTheTreeIsNamedAndNotFollowed(t *testing.T) {
 
 func TestFileThatDoesNotParseIsNamed(t *testing.T) {
 	dir := tree(t)
-	must(t, os.WriteFile(filepath.Join(dir, "bad.go"), []byte(expand(before)+"\nfunc {"), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "bad.go"), []byte(expand(before)+"\nfunc {"), 0o600))
 	if _, err := migrate.Scan(dir); err == nil || !strings.Contains(err.Error(), "bad.go:2") {
 		t.Errorf("got %v; want the file and line", err)
 	}
@@ -130,8 +124,8 @@ func TestFileThatDoesNotParseIsNamed(t *testing.T) {
 func TestFailedWriteChangesNoFile(t *testing.T) {
 	dir := tree(t, "a.go", "z/z.go")
 	plan, err := migrate.Scan(dir)
-	must(t, err)
-	must(t, os.RemoveAll(filepath.Join(dir, "z")))
+	must.Succeed(t, err)
+	must.Succeed(t, os.RemoveAll(filepath.Join(dir, "z")))
 	if plan.Apply() == nil {
 		t.Error("Apply wrote into a directory that has gone")
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/keelson-project/keelson/internal/migrate"
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 var libraryGo = flag.String("library-go", "", "version of library-go to compile with, in place of the module's own")
@@ -26,13 +27,13 @@ func TestOperatorMovesOverByItsImportLines(t *testing.T) {
 	}
 
 	migrated := t.TempDir()
-	must(t, os.CopyFS(migrated, os.DirFS(operator)))
+	must.Succeed(t, os.CopyFS(migrated, os.DirFS(operator)))
 	goCommand(t, "run", "../../cmd/migrate", migrated)
 
 	// An overlay compiles the copy as a part of this module, with its build cache.
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	originals, err := filepath.Glob(operator + "/*.go")
-	must(t, err)
+	must.Succeed(t, err)
 	for _, original := range originals {
 		after := filepath.Join(migrated, filepath.Base(original))
 		if !slices.Equal(outsideImports(t, original), outsideImports(t, after)) {
@@ -41,9 +42,9 @@ func TestOperatorMovesOverByItsImportLines(t *testing.T) {
 		overlay.Replace[original] = after
 	}
 	encoded, err := json.Marshal(overlay)
-	must(t, err)
+	must.Succeed(t, err)
 	overlayFile := filepath.Join(t.TempDir(), "overlay.json")
-	must(t, os.WriteFile(overlayFile, encoded, 0o600))
+	must.Succeed(t, os.WriteFile(overlayFile, encoded, 0o600))
 
 	if left := replacedDependencies(t, append(flags, "-overlay="+overlayFile)...); len(left) > 0 {
 		t.Errorf("the migrated operator still links %v", left)
@@ -65,8 +66,8 @@ func moduleFlags(t *testing.T) []string {
 	dir := t.TempDir()
 	for _, name := range []string{"go.mod", "go.sum"} {
 		data, err := os.ReadFile(filepath.Join("../..", name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+		must.Succeed(t, err)
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
 	modfile := "-modfile=" + filepath.Join(dir, "go.mod")
 	goCommand(t, "get", modfile, "github.com/openshift/library-go@"+*libraryGo)
@@ -77,10 +78,10 @@ func moduleFlags(t *testing.T) []string {
 func outsideImports(t *testing.T, file string) []string {
 	t.Helper()
 	source, err := os.ReadFile(file)
-	must(t, err)
+	must.Succeed(t, err)
 	set := token.NewFileSet()
 	syntax, err := parser.ParseFile(set, file, source, parser.ImportsOnly)
-	must(t, err)
+	must.Succeed(t, err)
 	lines := strings.SplitAfter(string(source), "\n")
 	for _, spec := range syntax.Imports {
 		lines[set.Position(spec.Pos()).Line-1] = ""
@@ -98,11 +99,4 @@ func goCommand(t *testing.T, args ...string) string {
 		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return string(out)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

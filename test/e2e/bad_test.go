@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
@@ -30,7 +31,7 @@ func TestBadInputTouchesNoNode(t *testing.T) {
 	})
 	awaitCondition(o, api.RevisionControllerDegraded, "spec.containers[0].volumeMounts[0].name")
 	o.EditPod(func(pod *corev1.Pod) { pod.Spec.Containers[0].VolumeMounts[0].Name = pod.Spec.Volumes[0].Name })
-	must(t, o.Env.Client.CoreV1().Secrets(o.Namespace).Delete(t.Context(), "secret-1", metav1.DeleteOptions{}))
+	must.Succeed(t, o.Env.Client.CoreV1().Secrets(o.Namespace).Delete(t.Context(), "secret-1", metav1.DeleteOptions{}))
 	awaitCondition(o, api.RevisionControllerDegraded, "secrets/secret-1 is missing")
 	if latest := o.Status().LatestAvailableRevision; latest != 1 {
 		t.Errorf("bad input made revision %d", latest)
@@ -88,11 +89,11 @@ func TestABadRevisionTouchesOneNodeWhichGoesBack(t *testing.T) {
 	wantBoots(t, prober, others, 1)
 
 	events, err := o.Env.Client.CoreV1().Events("").List(t.Context(), metav1.ListOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	report, err := o.Env.Client.CoreV1().ConfigMaps(o.Namespace).Get(t.Context(), api.ReportConfigMap(o.Name), metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	log, err := os.ReadFile(operator.LogFile)
-	must(t, err)
+	must.Succeed(t, err)
 	for place, text := range map[string]string{
 		"status": fmt.Sprint(o.History()), "events": events.String(), "the report": report.String(), "the operator's log": string(log),
 	} {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/staticpod"
 	"github.com/keelson-project/keelson/test/harness"
 )
@@ -26,8 +27,8 @@ func TestAnEditedManifestTakesEffectAndIsReportedAndRepairRestoresWhatIsLost(t *
 	}
 
 	manifest, err := os.ReadFile(o.ManifestPath(edited))
-	must(t, err)
-	must(t, staticpod.WriteFileAtomic(bytes.Replace(manifest, []byte("--node=n1"), []byte("--node=by-hand"), 1), 0o600, o.ManifestPath(edited)))
+	must.Succeed(t, err)
+	must.Succeed(t, staticpod.WriteFileAtomic(bytes.Replace(manifest, []byte("--node=n1"), []byte("--node=by-hand"), 1), 0o600, o.ManifestPath(edited)))
 	o.Eventually("the edit takes effect", says("by-hand"))
 	awaitCondition(o, api.StaticPodsDegraded, "n1", "differs from revision 1")
 	awaitOnlyOperands(o)
@@ -43,10 +44,10 @@ func TestAnEditedManifestTakesEffectAndIsReportedAndRepairRestoresWhatIsLost(t *
 	wantBoots(t, prober, others, 1)
 
 	lostFile := filepath.Join(o.RevisionPath(edited, 1), "configmaps", "config", "config.json")
-	must(t, os.Remove(lostFile))
+	must.Succeed(t, os.Remove(lostFile))
 	lost := time.Now()
 	for _, node := range o.Env.Nodes {
-		must(t, os.Remove(o.ManifestPath(node)))
+		must.Succeed(t, os.Remove(o.ManifestPath(node)))
 	}
 	o.Eventually("every operand has gone", func() bool { return prober.Timeline().MostDown() == len(o.Env.Nodes) })
 	awaitServing(o, 1, o.Env.Nodes...)
@@ -65,7 +66,7 @@ func TestNodesThatLeaveAndRejoinAndRequestedChecksRestartNothing(t *testing.T) {
 		for _, node := range o.Env.Nodes {
 			patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s,%q:%[2]s}}}`, api.LabelMaster, roles, api.LabelControlPlane)
 			_, err := o.Env.Client.CoreV1().Nodes().Patch(t.Context(), node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-			must(t, err)
+			must.Succeed(t, err)
 		}
 	}
 	label("null")
@@ -78,7 +79,7 @@ func TestNodesThatLeaveAndRejoinAndRequestedChecksRestartNothing(t *testing.T) {
 
 	// A healthy pod shows nothing of a lost file.
 	lost := filepath.Join(o.RevisionPath(o.Env.Nodes[0], 1), "secrets", "secret-1")
-	must(t, os.RemoveAll(lost))
+	must.Succeed(t, os.RemoveAll(lost))
 	o.SetConfigMap(api.IntentConfigMap(o.Name), harness.Data{api.IntentKey: "requests: {n1: Check}"})
 	awaitCondition(o, api.StaticPodsDegraded, "n1", "secret-1")
 	awaitOnlyOperands(o)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/installer/plan"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
@@ -21,13 +22,13 @@ func cordon(t *testing.T, o *harness.Operand, node *cluster.Node, cordoned bool)
 	t.Helper()
 	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, cordoned)
 	_, err := o.Env.Client.CoreV1().Nodes().Patch(t.Context(), node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 }
 
 func TestNothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T) {
 	o, _ := installed(t, harness.Options{}, harness.Spec{})
 	living, dead := o.Env.Nodes[:2], o.Env.Nodes[2]
-	must(t, dead.PowerOff(t.Context()))
+	must.Succeed(t, dead.PowerOff(t.Context()))
 	cordon(t, o, living[0], true)
 	time.Sleep(plan.LeaseOverdue)
 	prober := o.Probe()
@@ -40,7 +41,7 @@ func TestNothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T) {
 	time.Sleep(stillness / 2)
 	wantBoots(t, prober, living, 1)
 
-	must(t, dead.PowerOn(t.Context()))
+	must.Succeed(t, dead.PowerOn(t.Context()))
 	o.AwaitRevision(2)
 	wantBoots(t, prober, living, 1, 2)
 	wantMostDown(t, prober, 1)
@@ -69,8 +70,8 @@ func TestAVetoAndAHoldFileEachStopARolloutWhichThenResumes(t *testing.T) {
 	o, operator := installed(t, harness.Options{}, harness.Spec{})
 	veto, held := filepath.Join(t.TempDir(), "veto"), o.Env.Nodes[0]
 	hold := held.Path(api.ResourceDir, api.HoldFile(o.Name))
-	must(t, os.WriteFile(veto, []byte("a defragmentation is under way"), 0o600))
-	must(t, os.WriteFile(hold, nil, 0o600))
+	must.Succeed(t, os.WriteFile(veto, []byte("a defragmentation is under way"), 0o600))
+	must.Succeed(t, os.WriteFile(hold, nil, 0o600))
 	o.Settings.Keelson.VetoFile = veto
 	rerun(o, operator)
 	prober := o.Probe()
@@ -79,12 +80,12 @@ func TestAVetoAndAHoldFileEachStopARolloutWhichThenResumes(t *testing.T) {
 	awaitCondition(o, api.NodeInstallerProgressing, "n2 waits: the operator refuses: a defragmentation is under way", api.HoldFile(o.Name))
 	wantBoots(t, prober, o.Env.Nodes, 1)
 
-	must(t, os.Remove(veto))
+	must.Succeed(t, os.Remove(veto))
 	o.AwaitRevision(2, "n2", "n3")
 	time.Sleep(stillness / 4)
 	wantBoots(t, prober, o.Env.Nodes[:1], 1)
 
-	must(t, os.Remove(hold))
+	must.Succeed(t, os.Remove(hold))
 	o.AwaitRevision(2)
 	wantBoots(t, prober, o.Env.Nodes, 1, 2)
 	wantMostDown(t, prober, 1)

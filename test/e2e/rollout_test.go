@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status/statustest"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
@@ -26,7 +27,7 @@ import (
 func recordClusterOperator(t *testing.T, o *harness.Operand) func() []statustest.Status {
 	t.Helper()
 	watcher, err := o.Env.Configs.ClusterOperators().Watch(t.Context(), metav1.SingleObject(metav1.ObjectMeta{Name: o.Name, ResourceVersion: "0"}))
-	must(t, err)
+	must.Succeed(t, err)
 	var history []statustest.Status
 	return func() []statustest.Status {
 		for {
@@ -73,10 +74,10 @@ func TestDefaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T) {
 	o.SetConfig(operand.Config{Value: "second"})
 	time.Sleep(time.Second)
 	cm, err := env.Client.CoreV1().ConfigMaps(o.Namespace).Get(t.Context(), "configmap-3", metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	cm.BinaryData = map[string][]byte{"bytes": []byte(raw)}
 	_, err = env.Client.CoreV1().ConfigMaps(o.Namespace).Update(t.Context(), cm, metav1.UpdateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	o.AwaitRevision(2)
 	awaitOnlyOperands(o)
 	awaitHealthy(o)
@@ -115,7 +116,7 @@ func TestDefaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T) {
 	// With no repair, lost manifests are reported and left alone.
 	lost := time.Now()
 	for _, node := range env.Nodes {
-		must(t, os.Remove(o.ManifestPath(node)))
+		must.Succeed(t, os.Remove(o.ManifestPath(node)))
 	}
 	o.Eventually("the ClusterOperator is unavailable", latest(configv1.OperatorAvailable, metav1.ConditionFalse))
 	t.Logf("unavailable after %s", time.Since(lost).Round(100*time.Millisecond))
@@ -153,9 +154,9 @@ func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
 
 	o.Eventually("only revision 3 is left, in the API and on the disks", func() bool {
 		configMaps, err := o.Env.Client.CoreV1().ConfigMaps(o.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: api.LabelControllerInstance})
-		must(t, err)
+		must.Succeed(t, err)
 		secrets, err := o.Env.Client.CoreV1().Secrets(o.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: api.LabelControllerInstance})
-		must(t, err)
+		must.Succeed(t, err)
 		return len(configMaps.Items) == 11 && len(secrets.Items) == 5 && !slices.ContainsFunc(o.Env.Nodes, func(node *cluster.Node) bool {
 			return !slices.Equal(revisionsOn(o, node, 3), []int32{3})
 		})
@@ -176,7 +177,7 @@ func revisionsOn(o *harness.Operand, node *cluster.Node, latest int32) (present 
 func TestRolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights(t *testing.T) {
 	o, _ := installed(t, harness.Options{}, harness.Spec{})
 	for _, node := range o.Env.Nodes {
-		must(t, node.SetNetworkFaults(t.Context(), cluster.NetworkFaults{ServiceAddress: true, PodNetwork: true}))
+		must.Succeed(t, node.SetNetworkFaults(t.Context(), cluster.NetworkFaults{ServiceAddress: true, PodNetwork: true}))
 	}
 	prober := o.Probe()
 	o.EditPod(func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = harness.OtherOperandImage })
@@ -195,7 +196,7 @@ func TestRolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights(t *te
 		review, err := o.Env.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{User: "system:serviceaccount:" + o.Namespace + ":installer-sa", ResourceAttributes: &attributes},
 		}, metav1.CreateOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 		if review.Status.Allowed != want {
 			t.Errorf("an installer may %s %s in %s: %t", attributes.Verb, attributes.Resource, attributes.Namespace, review.Status.Allowed)
 		}

@@ -18,13 +18,6 @@ import (
 // nothing held back would come in half of it.
 const stillness = 8 * time.Second
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // installed returns an operand that serves revision 1 everywhere, with no soak.
 func installed(t *testing.T, options harness.Options, spec harness.Spec) (*harness.Operand, *harness.Operator) {
 	t.Helper()

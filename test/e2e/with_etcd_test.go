@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/etcd"
 	"github.com/keelson-project/keelson/test/harness"
@@ -30,11 +31,11 @@ import (
 func peerIssuer(t *testing.T, nodes []*cluster.Node) func(expiry time.Time) harness.Data {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	must.Succeed(t, err)
 	ca, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: "peers"}, key)
-	must(t, err)
+	must.Succeed(t, err)
 	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
-	must(t, err)
+	must.Succeed(t, err)
 	encode := func(der []byte) string {
 		return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 	}
@@ -44,7 +45,7 @@ func peerIssuer(t *testing.T, nodes []*cluster.Node) func(expiry time.Time) harn
 			template.IPAddresses = append(template.IPAddresses, net.ParseIP(node.IP))
 		}
 		der, err := x509.CreateCertificate(rand.Reader, template, ca, key.Public(), key)
-		must(t, err)
+		must.Succeed(t, err)
 		return harness.Data{"peer-trusted-ca-file": encode(ca.Raw), "peer-cert-file": encode(der), "peer-key-file": string(keyPEM)}
 	}
 }
@@ -76,7 +77,7 @@ func TestEtcdRecoversFromLostManifestsAndFromExpiredPeerCertificates(t *testing.
 
 	lost := time.Now()
 	for _, node := range env.Nodes {
-		must(t, os.Remove(c.ManifestPath(node)))
+		must.Succeed(t, os.Remove(c.ManifestPath(node)))
 	}
 	c.Eventually("every member has gone", func() bool { return !slices.ContainsFunc(env.Nodes, c.Listens) })
 	awaitWrites()
@@ -90,10 +91,10 @@ func TestEtcdRecoversFromLostManifestsAndFromExpiredPeerCertificates(t *testing.
 	c.SetSecret(peerSecret, issue(expiry))
 	time.Sleep(time.Until(expiry) + time.Second)
 	for _, node := range env.Nodes {
-		must(t, node.PowerOff(t.Context()))
+		must.Succeed(t, node.PowerOff(t.Context()))
 	}
 	for _, node := range env.Nodes {
-		must(t, node.PowerOn(t.Context()))
+		must.Succeed(t, node.PowerOn(t.Context()))
 	}
 	stalled := writer.Acknowledged()
 	c.AwaitStatus("etcd is unavailable", func(s harness.Status) bool { return s.Condition(api.StaticPodsAvailable).Status == "False" })

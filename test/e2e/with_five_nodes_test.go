@@ -6,6 +6,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/installer/plan"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
 )
@@ -13,7 +14,7 @@ import (
 func TestOneDeadNodeInFiveBlocksNothingAndCatchesUp(t *testing.T) {
 	o, _ := installed(t, harness.Options{Nodes: 5, PlainKubernetes: true}, harness.Spec{})
 	dead, living := o.Env.Nodes[0], o.Env.Nodes[1:]
-	must(t, dead.PowerOff(t.Context()))
+	must.Succeed(t, dead.PowerOff(t.Context()))
 	time.Sleep(plan.LeaseOverdue)
 	prober := o.Probe()
 
@@ -22,7 +23,7 @@ func TestOneDeadNodeInFiveBlocksNothingAndCatchesUp(t *testing.T) {
 	awaitCondition(o, api.NodeInstallerProgressing, "n1 waits: its Lease is overdue")
 	wantBoots(t, prober, living, 1, 2)
 
-	must(t, dead.PowerOn(t.Context()))
+	must.Succeed(t, dead.PowerOn(t.Context()))
 	o.AwaitRevision(2)
 	awaitServing(o, 2, dead)
 	wantMostDown(t, prober, 2)

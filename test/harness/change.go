@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/keelson-project/keelson/internal/atomicfile"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/operand"
 )
@@ -21,7 +22,7 @@ import (
 func (o *Operand) SetConfig(config operand.Config) {
 	o.t.Helper()
 	text, err := json.Marshal(config)
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	o.SetConfigMap(operand.ConfigMap, Data{operand.ConfigKey: string(text)})
 }
 
@@ -48,7 +49,7 @@ func (o *Operand) SetConfigMap(name string, data Data) {
 		object.Data = merged
 		_, err = client.Update(ctx, object, metav1.UpdateOptions{})
 	}
-	must(o.t, err)
+	must.Succeed(o.t, err)
 }
 
 // SetSecret replaces the data of a Secret, which it creates if need be.
@@ -63,14 +64,14 @@ func (o *Operand) SetSecret(name string, data Data) {
 	if apierrors.IsAlreadyExists(err) {
 		_, err = client.Update(ctx, secret, metav1.UpdateOptions{})
 	}
-	must(o.t, err)
+	must.Succeed(o.t, err)
 }
 
 // EditSpec changes the operator's resource.
 func (o *Operand) EditSpec(edit func(*operatorv1.StaticPodOperatorSpec)) {
 	o.t.Helper()
 	ctx, client := o.t.Context(), o.Env.Operators.KubeSchedulers()
-	must(o.t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	must.Succeed(o.t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		scheduler, err := client.Get(ctx, singleton, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -87,11 +88,11 @@ func (o *Operand) Misbehave(node *cluster.Node, behavior operand.Behavior) {
 	o.t.Helper()
 	path := node.Path(localDir, operand.BehaviorFile)
 	if behavior == (operand.Behavior{}) {
-		must(o.t, os.RemoveAll(path))
+		must.Succeed(o.t, os.RemoveAll(path))
 		return
 	}
 	text, err := json.Marshal(behavior)
-	must(o.t, err)
-	must(o.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(o.t, atomicfile.Write(path, text, 0o600))
+	must.Succeed(o.t, err)
+	must.Succeed(o.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must.Succeed(o.t, atomicfile.Write(path, text, 0o600))
 }

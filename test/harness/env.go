@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 )
 
@@ -88,7 +89,7 @@ func Start(t testing.TB, options Options) *Env {
 func newEnv(t testing.TB, options Options) *Env {
 	t.Helper()
 	own, err := images(options.Builds)
-	must(t, err)
+	must.Succeed(t, err)
 	crds := []cluster.CRD{cluster.KubeScheduler}
 	if !options.PlainKubernetes {
 		crds = append(crds, cluster.Infrastructure, cluster.ClusterOperator)
@@ -97,7 +98,7 @@ func newEnv(t testing.TB, options Options) *Env {
 		Nodes: options.Nodes, SelfHosted: options.SelfHosted, CRDs: crds, Images: append(own, options.Images...), Logf: t.Logf,
 		APIServerFlags: options.APIServerFlags,
 	})
-	must(t, err)
+	must.Succeed(t, err)
 	env := &Env{
 		Cluster:   c,
 		Operators: operatorclient.NewForConfigOrDie(c.Config),
@@ -160,13 +161,6 @@ func (e *Env) stop(t testing.TB) {
 	}
 	if err := e.Stop(); err != nil {
 		t.Error(err)
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 // A Status is the operator's status, and when the test first saw it.
@@ -97,7 +99,7 @@ func (o *Operand) Status() Status {
 func (o *Operand) Eventually(what string, holds func() bool) {
 	o.t.Helper()
 	never := errors.New("never saw that " + what)
-	must(o.t, poll(o.t.Context(), o.Timeout, func() error {
+	must.Succeed(o.t, poll(o.t.Context(), o.Timeout, func() error {
 		if i := slices.IndexFunc(o.operators, (*Operator).crashed); i >= 0 {
 			o.t.Fatalf("%s ended by itself before %s", o.operators[i].Build, what)
 		}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/startupmonitor"
 	"github.com/keelson-project/keelson/test/operand"
 	"github.com/keelson-project/keelson/test/operator/settings"
@@ -34,7 +35,7 @@ func (o *Operand) createPod(spec Spec) {
 			Image: OperatorImage, Command: []string{string(Keelson), "probe-monitor"},
 		}
 		manifest, err := template.Manifest()
-		must(o.t, err)
+		must.Succeed(o.t, err)
 		o.SetConfigMap(o.PodConfigMap(), Data{template.Key(): manifest})
 	}
 	o.EditPod(spec.Pod)
@@ -50,7 +51,7 @@ func (o *Operand) EditPod(edit func(*corev1.Pod)) {
 	metav1.SetMetaDataLabel(&o.pod.ObjectMeta, api.LabelApp, o.Name)
 	metav1.SetMetaDataLabel(&o.pod.ObjectMeta, api.LabelRevision, "REVISION")
 	manifest, err := yaml.Marshal(o.pod)
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	// Written plainly, the token would turn into a number, which a label cannot be.
 	o.SetConfigMap(o.PodConfigMap(), Data{api.PodKey: strings.ReplaceAll(string(manifest), ": REVISION\n", ": \"REVISION\"\n")})
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/operand"
 	"github.com/keelson-project/keelson/test/operator/settings"
@@ -78,11 +79,11 @@ func (e *Env) Deploy(t testing.TB, spec Spec) *Operand {
 
 	_, err := e.Client.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace}}, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	scheduler := &operatorv1.KubeScheduler{ObjectMeta: metav1.ObjectMeta{Name: singleton}}
 	scheduler.Spec.ManagementState = operatorv1.Managed
 	_, err = e.Operators.KubeSchedulers().Create(t.Context(), scheduler, metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 
 	o.createInputs(spec)
 	o.SetConfig(spec.Config)
@@ -101,7 +102,7 @@ func (o *Operand) createInputs(spec Spec) {
 	}
 	if spec.CertSyncer != "" {
 		kubeconfig, err := o.Env.Kubeconfig("cert-syncer", cluster.AdminGroup)
-		must(o.t, err)
+		must.Succeed(o.t, err)
 		secrets[syncerSecret] = Data{"kubeconfig": string(kubeconfig)}
 	}
 	maps.Copy(configMaps, spec.ConfigMaps)
@@ -148,7 +149,7 @@ func (o *Operand) Ask(node *cluster.Node) (operand.Status, error) {
 func (o *Operand) Files(node *cluster.Node) operand.Files {
 	o.t.Helper()
 	files, err := operand.Get[operand.Files](o.t.Context(), o.Env.HTTP, node.IP, o.Port)
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	return files
 }
 
@@ -156,6 +157,6 @@ func (o *Operand) Files(node *cluster.Node) operand.Files {
 func (o *Operand) Pods() []corev1.Pod {
 	o.t.Helper()
 	pods, err := o.Env.Client.CoreV1().Pods(o.Namespace).List(o.t.Context(), metav1.ListOptions{})
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	return pods.Items
 }

@@ -7,6 +7,7 @@ import (
 
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/operator/settings"
 )
@@ -38,10 +39,10 @@ func (o *Operand) Run(build Build, env ...string) *Operator {
 		o.Timeout = max(o.Timeout, time.Duration(len(o.Env.Nodes))*2*time.Minute)
 	}
 	program, err := buildOperator[build]()
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	operator := &Operator{Build: build, User: fmt.Sprintf("%s-%s", o.Namespace, build), operand: o, env: env}
 	kubeconfig, err := o.Env.KubeconfigFile(operator.User, cluster.AdminGroup)
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	operator.Process, err = o.Env.StartProcess(cluster.Program{
 		Name:    operator.User,
 		Command: []string{program, "operator", "-v=2"},
@@ -51,7 +52,7 @@ func (o *Operand) Run(build Build, env ...string) *Operator {
 			"OPERATOR_IMAGE_VERSION=" + Version, "OPERAND_IMAGE_VERSION=" + Version,
 		}, env...),
 	})
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	o.operators = append(o.operators, operator)
 	return operator
 }
@@ -73,7 +74,7 @@ func (p *Operator) Restart() *Operator {
 func (p *Operator) Requests(since time.Time) []auditv1.Event {
 	p.operand.t.Helper()
 	events, err := p.operand.Env.Audit(since)
-	must(p.operand.t, err)
+	must.Succeed(p.operand.t, err)
 	return slices.DeleteFunc(events, func(event auditv1.Event) bool { return event.User.Username != p.User })
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/startupmonitor"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
@@ -43,7 +44,7 @@ func start(t *testing.T) *controlPlane {
 	operand.Settings.StartupMonitor, operand.Settings.MinReady = true, new(time.Duration(0))
 	operator := operand.Run(harness.Keelson)
 	operand.AwaitRevision(1)
-	must(t, env.HandAPIToNode(t.Context()))
+	must.Succeed(t, env.HandAPIToNode(t.Context()))
 	return &controlPlane{Operand: operand, t: t, node: env.Nodes[0], operator: operator, revision: 1}
 }
 
@@ -59,7 +60,7 @@ func (c *controlPlane) revise(edit func([]string) []string, monitor time.Duratio
 			Image: harness.OperatorImage, Command: []string{string(harness.Keelson), "probe-monitor"},
 		}
 		manifest, err := template.Manifest()
-		must(c.t, err)
+		must.Succeed(c.t, err)
 		c.SetConfigMap(c.PodConfigMap(), harness.Data{template.Key(): manifest})
 	}
 	c.EditPod(func(pod *corev1.Pod) {
@@ -78,9 +79,9 @@ func (c *controlPlane) reconnect(kubeletToo bool) {
 	if kubeletToo {
 		// The node has process ids of its own, and starts its kubelet again.
 		pid, err := c.node.Run(c.t.Context(), "busybox", "pidof", "kubelet")
-		must(c.t, err)
+		must.Succeed(c.t, err)
 		_, err = c.node.Run(c.t.Context(), "busybox", "kill", strings.TrimSpace(pid))
-		must(c.t, err)
+		must.Succeed(c.t, err)
 	}
 }
 
@@ -109,9 +110,9 @@ func (c *controlPlane) serves() bool {
 func (c *controlPlane) manifest() *corev1.Pod {
 	c.t.Helper()
 	text, err := os.ReadFile(c.ManifestPath(c.node))
-	must(c.t, err)
+	must.Succeed(c.t, err)
 	pod, err := content.DecodePod(string(text))
-	must(c.t, err)
+	must.Succeed(c.t, err)
 	return pod
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 const (
@@ -21,13 +22,6 @@ const (
 until grep -q ':192B 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do sleep 0.01; done
 kill -STOP $!; echo frozen with the port held; sleep 3600`
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func badFlag(command []string) []string { return append(command, "--no-such-flag") }
 func hang(command []string) []string {
@@ -59,11 +53,11 @@ func TestGoodAPIServerReturnsUnaidedAndStatusSaysWhy(t *testing.T) {
 			return slices.ContainsFunc(c.started(), func(log string) bool { return !slices.Contains(earlier, log) })
 		})
 		if bad.powerCut {
-			must(t, c.node.PowerOff(t.Context()))
+			must.Succeed(t, c.node.PowerOff(t.Context()))
 			if content.Revision(c.manifest()) != revision {
 				t.Fatalf("%s: the fallback came before the power cut", bad.name)
 			}
-			must(t, c.node.PowerOn(t.Context()))
+			must.Succeed(t, c.node.PowerOn(t.Context()))
 			lost = time.Now()
 		}
 		if c.serves() {

@@ -10,15 +10,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/startupmonitor"
 )
 
 func TestPodTemplateDecodesAsLibraryGosDoes(t *testing.T) {
 	decode := func(text string, err error) *corev1.Pod {
 		t.Helper()
-		must(t, err)
+		must.Succeed(t, err)
 		pod, err := content.DecodePod(content.Tokens{Revision: 7, Node: "n1"}.Replace(text))
-		must(t, err)
+		must.Succeed(t, err)
 		return pod
 	}
 	command := []string{"cluster-operator", "startup-monitor"}

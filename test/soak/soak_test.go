@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/etcd"
 	"github.com/keelson-project/keelson/test/harness"
@@ -47,11 +48,6 @@ func (f *fault) advance(b *testing.B, random *rand.Rand) {
 }
 
 func BenchmarkSoak(b *testing.B) {
-	must := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	env := harness.Start(b, harness.Options{Images: []cluster.Image{etcd.Image()}, Private: true})
 	c, random := etcd.Deploy(b, env), rand.New(rand.NewPCG(*seed, 0))
 	c.Timeout = 5 * time.Minute
@@ -71,12 +67,12 @@ func BenchmarkSoak(b *testing.B) {
 		{name: "API outages", every: 2 * time.Minute, longest: 25 * time.Second, begin: func() func() {
 			env.StopAPI()
 			apiUp = false
-			return func() { must(env.StartAPI(b.Context())); apiUp = true }
+			return func() { must.Succeed(b, env.StartAPI(b.Context())); apiUp = true }
 		}},
 		{name: "power cuts", every: 70 * time.Second, longest: 50 * time.Second, begin: func() func() {
 			node := env.Nodes[random.IntN(len(env.Nodes))]
-			must(node.PowerOff(b.Context()))
-			return func() { must(node.PowerOn(b.Context())) }
+			must.Succeed(b, node.PowerOff(b.Context()))
+			return func() { must.Succeed(b, node.PowerOn(b.Context())) }
 		}},
 	}
 	revision, progressed := int32(1), time.Now()

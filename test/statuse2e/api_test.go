@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/clusteroperator"
 	"github.com/keelson-project/keelson/status/nodereport"
@@ -38,8 +39,8 @@ func TestAgainstARealAPIServer(t *testing.T) {
 
 // seedNodes leaves an explicit currentRevision of 0, as library-go does. The CRD admits none on a new entry.
 func seedNodes(scheduler object) {
-	must(scheduler.t, scheduler.applyStatus("Node", `{"latestAvailableRevision": 2, "nodeStatuses": [{"nodeName": "a"}, {"nodeName": "b"}]}`))
-	must(scheduler.t, scheduler.applyStatus("Installer", `{"nodeStatuses": [
+	must.Succeed(scheduler.t, scheduler.applyStatus("Node", `{"latestAvailableRevision": 2, "nodeStatuses": [{"nodeName": "a"}, {"nodeName": "b"}]}`))
+	must.Succeed(scheduler.t, scheduler.applyStatus("Installer", `{"nodeStatuses": [
 		{"nodeName": "a", "currentRevision": 1, "targetRevision": 2}, {"nodeName": "b", "currentRevision": 0, "targetRevision": 0}]}`))
 }
 
@@ -68,7 +69,7 @@ func available(message string) status.Result {
 func (p *process) expectIdle(t *testing.T) {
 	t.Helper()
 	time.Sleep(quiet)
-	must(t, statustest.Checker{}.Run(statustest.Run{IdleWrites: int(p.writes.Load()), IdleEvents: int(p.events.Load())}))
+	must.Succeed(t, statustest.Checker{}.Run(statustest.Run{IdleWrites: int(p.writes.Load()), IdleEvents: int(p.events.Load())}))
 }
 
 func takeover(t *testing.T, c *cluster.Cluster) {
@@ -78,7 +79,7 @@ func takeover(t *testing.T, c *cluster.Cluster) {
 		{"PodsDegraded", "False", "AsExpected"}, {"PodsProgressing", "False", "AsExpected"}, {"PodsAvailable", "True", "Serving", "1 node"},
 		{"GuardDegraded", "True", "SyncError", "no guard"}, {"OldDegraded", "False"}, {"TheirsDegraded", "False"},
 	} {
-		must(t, scheduler.applyStatus(condition[0]+"-manager",
+		must.Succeed(t, scheduler.applyStatus(condition[0]+"-manager",
 			`{"conditions": [{"type": %q, "status": %q, "reason": %q, "message": %q, "lastTransitionTime": "2020-01-01T00:00:00Z"}]}`,
 			condition[0], condition[1], condition[2], condition[3]))
 	}
@@ -102,7 +103,7 @@ func takeover(t *testing.T, c *cluster.Cluster) {
 	history := recorded()
 	checker := statustest.Checker{Ours: []string{"PodsDegraded", "PodsProgressing", "PodsAvailable", "GuardDegraded", "OldDegraded"}}
 	for i := range history[1:] {
-		must(t, checker.Publish(history[i], history[i+1]))
+		must.Succeed(t, checker.Publish(history[i], history[i+1]))
 	}
 	if after := rawNodes(scheduler.get()); !reflect.DeepEqual(after, rawNodes(before)) {
 		t.Errorf("the nodes went from %v to %v", rawNodes(before), after)
@@ -116,7 +117,7 @@ func restoration(t *testing.T, c *cluster.Cluster) {
 	const restored = "PodsAvailable=True Serving: ;"
 	scheduler.await(restored)
 	edit := func(fields string) {
-		must(t, scheduler.applyStatus("rival", `{"conditions": [{"type": "PodsAvailable", %s}]}`, fields))
+		must.Succeed(t, scheduler.applyStatus("rival", `{"conditions": [{"type": "PodsAvailable", %s}]}`, fields))
 	}
 
 	// Our manager alone owns PodsAvailable, so an apply that left it out would delete it.
@@ -167,23 +168,23 @@ func lateClusterOperator(t *testing.T, c *cluster.Cluster) {
 	expect := func() {
 		t.Helper()
 		seen := operator.await("Available=True AsExpected", "Progressing=False", "Degraded=False")
-		must(t, statustest.Checker{Versioned: true}.Status(seen))
+		must.Succeed(t, statustest.Checker{Versioned: true}.Status(seen))
 	}
 
 	p := start()
 	scheduler.await("PodsAvailable=True")
-	must(t, c.InstallCRDs(t.Context(), cluster.ClusterOperator))
+	must.Succeed(t, c.InstallCRDs(t.Context(), cluster.ClusterOperator))
 	expect()
-	must(t, operator.client.Delete(t.Context(), operator.name, metav1.DeleteOptions{}))
+	must.Succeed(t, operator.client.Delete(t.Context(), operator.name, metav1.DeleteOptions{}))
 	expect()
 	edit := `{"status": {"versions": null, "conditions": [{"type": "Available", "status": "False", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`
 	_, err := operator.client.Patch(t.Context(), operator.name, types.MergePatchType, []byte(edit), metav1.PatchOptions{}, "status")
-	must(t, err)
+	must.Succeed(t, err)
 	expect()
 
 	_, err = c.Run(t.Context(), "kubectl", "delete", "crd", clusterOperators.GroupResource().String())
-	must(t, err)
-	must(t, c.InstallCRDs(t.Context(), cluster.ClusterOperator))
+	must.Succeed(t, err)
+	must.Succeed(t, c.InstallCRDs(t.Context(), cluster.ClusterOperator))
 	expect()
 
 	p.stop()
@@ -194,7 +195,7 @@ func nodeReport(t *testing.T, c *cluster.Cluster) {
 	seedNodes(newScheduler(t, c))
 	p := newProcess(t, c)
 	_, stored, _, err := p.operatorClient(t).GetStaticPodOperatorStateWithQuorum(t.Context())
-	must(t, err)
+	must.Succeed(t, err)
 	var board nodereport.Board
 	board.Set(nodereport.Assemble(stored.NodeStatuses, map[string]nodereport.Mirror{"a": {Revision: 1}}))
 

@@ -8,6 +8,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/operatorcr"
 	"github.com/keelson-project/keelson/test/cluster"
@@ -35,7 +36,7 @@ func libraryGo(b *testing.B, p *process) func(bool, string) {
 			condition.Status = operatorv1.ConditionTrue
 		}
 		_, _, err := v1helpers.UpdateStatus(p.ctx, client, v1helpers.UpdateConditionFn(condition))
-		must(b, err)
+		must.Succeed(b, err)
 	}
 }
 

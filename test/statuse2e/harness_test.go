@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/statustest"
 	"github.com/keelson-project/keelson/test/cluster"
@@ -41,13 +42,6 @@ var (
 	schedulers       = operatorv1.GroupVersion.WithResource("kubeschedulers")
 	clusterOperators = configv1.GroupVersion.WithResource("clusteroperators")
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func eventually(t testing.TB, check func() error) {
 	t.Helper()
@@ -108,7 +102,7 @@ func (p *process) publish(t testing.TB, publisher *status.Publisher) {
 func (p *process) operatorClient(t testing.TB) v1helpers.StaticPodOperatorClient {
 	client, informers, err := genericoperatorclient.NewStaticPodOperatorClient(clock.RealClock{}, p.config,
 		schedulers, operatorv1.GroupVersion.WithKind("KubeScheduler"), nil, extractStatus)
-	must(t, err)
+	must.Succeed(t, err)
 	informers.Start(p.ctx.Done())
 	informers.WaitForCacheSync(p.ctx.Done())
 	return client
@@ -140,15 +134,15 @@ func objectOf(t testing.TB, c *cluster.Cluster, resource schema.GroupVersionReso
 // newScheduler replaces the KubeScheduler with one that has no status.
 func newScheduler(t testing.TB, c *cluster.Cluster) object {
 	o := objectOf(t, c, schedulers, "cluster")
-	must(t, o.client.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	must.Succeed(t, o.client.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	_, err := o.client.Create(t.Context(), schedulerWith(t, `"spec": {"managementState": "Managed"}`), metav1.CreateOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	return o
 }
 
 func schedulerWith(t testing.TB, fields string) *unstructured.Unstructured {
 	var u unstructured.Unstructured
-	must(t, u.UnmarshalJSON([]byte(`{"apiVersion": "operator.openshift.io/v1", "kind": "KubeScheduler", "metadata": {"name": "cluster"}, `+fields+`}`)))
+	must.Succeed(t, u.UnmarshalJSON([]byte(`{"apiVersion": "operator.openshift.io/v1", "kind": "KubeScheduler", "metadata": {"name": "cluster"}, `+fields+`}`)))
 	return &u
 }
 
@@ -162,18 +156,18 @@ func (o object) applyStatus(fieldManager, format string, args ...any) error {
 func (o object) get() *unstructured.Unstructured {
 	o.t.Helper()
 	live, err := o.client.Get(o.t.Context(), o.name, metav1.GetOptions{})
-	must(o.t, err)
+	must.Succeed(o.t, err)
 	return live
 }
 
 func sighting(t testing.TB, live *unstructured.Unstructured) statustest.Status {
 	if live.GetKind() == "ClusterOperator" {
 		var typed configv1.ClusterOperator
-		must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed))
+		must.Succeed(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed))
 		return statustest.OfClusterOperator(&typed.Status)
 	}
 	var typed operatorv1.KubeScheduler
-	must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed))
+	must.Succeed(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed))
 	return statustest.OfOperator(typed.Generation, &typed.Status.StaticPodOperatorStatus)
 }
 
@@ -215,7 +209,7 @@ func (o object) record() (history func() []statustest.Status) {
 		ctx, cancel := context.WithTimeout(o.t.Context(), patience)
 		defer cancel()
 		watch, err := o.client.Watch(ctx, options)
-		must(o.t, err)
+		must.Succeed(o.t, err)
 		defer watch.Stop()
 
 		var seen []statustest.Status

@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/operatorcr"
 	"github.com/keelson-project/keelson/status/statustest"
@@ -105,11 +106,11 @@ func storm(t *testing.T, c *cluster.Cluster) {
 	rivalry.Go(func() { last, lost = rival(ctx, scheduler) })
 
 	operator.report(0, 80)
-	must(t, statustest.Checker{}.Run(statustest.Run{History: recorded()}))
+	must.Succeed(t, statustest.Checker{}.Run(statustest.Run{History: recorded()}))
 	// The API returns only after these reports have, so a reporter that waited for it would hang the test.
 	c.StopAPI()
 	operator.report(80, 120)
-	must(t, c.StartAPI(t.Context()))
+	must.Succeed(t, c.StartAPI(t.Context()))
 	recorded = scheduler.record()
 	operator.report(120, reportsEach)
 	stopRival()
@@ -119,7 +120,7 @@ func storm(t *testing.T, c *cluster.Cluster) {
 		return statustest.Checker{}.Run(statustest.Run{History: []statustest.Status{sighting(t, scheduler.get())}, Board: operator.board.Snapshot()})
 	})
 	seen := scheduler.await("Source0Progressing=True RollingOut: at step 199", "Source1Degraded=False", "Source2Degraded=True SyncError: step 199 failed")
-	must(t, errors.Join(lost, holdsRival(seen, last), statustest.Checker{}.Run(statustest.Run{History: recorded()})))
+	must.Succeed(t, errors.Join(lost, holdsRival(seen, last), statustest.Checker{}.Run(statustest.Run{History: recorded()})))
 	if was, is := rawNodes(first)[1], rawNodes(scheduler.get())[1]; !reflect.DeepEqual(was, is) {
 		t.Errorf("node b went from %v to %v", was, is)
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/customresource"
 	"github.com/keelson-project/keelson/status/statustest"
@@ -90,7 +91,7 @@ func startRollUp(t *testing.T, c *cluster.Cluster, resource schema.GroupVersionR
 		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc: func(any) { r.check() }, UpdateFunc: func(any, any) { r.check() }, DeleteFunc: func(any) { r.check() },
 		})
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	factory.Start(p.ctx.Done())
 	factory.WaitForCacheSync(p.ctx.Done())
@@ -114,10 +115,10 @@ func (r *rollUp) apply(version string, deadline int) {
 	apps, ctx, options := r.cluster.Client.AppsV1(), r.t.Context(), metav1.PatchOptions{FieldManager: manager}
 	web, err := apps.Deployments("default").Patch(ctx, "web", types.ApplyPatchType,
 		fmt.Appendf(nil, workloadManifest, "Deployment", "web", version, fmt.Sprint("progressDeadlineSeconds: ", deadline)), options)
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	agent, err := apps.DaemonSets("default").Patch(ctx, "agent", types.ApplyPatchType,
 		fmt.Appendf(nil, workloadManifest, "DaemonSet", "agent", version, ""), options)
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	r.tracker.Track(workload.Set{Workloads: []workload.Workload{workload.Deployment(web), workload.DaemonSet(agent)}, Version: version})
 	r.check()
 }
@@ -126,7 +127,7 @@ func (r *rollUp) apply(version string, deadline int) {
 func (r *rollUp) onNodes(nodes []*cluster.Node, command, file string) {
 	for _, node := range nodes {
 		_, err := node.Run(r.t.Context(), command, "/var/lib/faults/"+file)
-		must(r.t, err)
+		must.Succeed(r.t, err)
 	}
 }
 
@@ -135,8 +136,8 @@ func TestTheRollUpFollowsRealWorkloads(t *testing.T) {
 	_, err := c.StartProcess(cluster.Program{Name: "scheduler", Command: []string{
 		"kube-scheduler", "--kubeconfig=" + cluster.AdminKubeconfig, "--leader-elect=false", "--secure-port=0",
 	}})
-	must(t, err)
-	must(t, c.Apply(t.Context(), networkCRD))
+	must.Succeed(t, err)
+	must.Succeed(t, c.Apply(t.Context(), networkCRD))
 	eventually(t, func() error { return c.Apply(t.Context(), network) })
 	networks := schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "networks"}
 	owner := objectOf(t, c, networks, "cluster")
@@ -169,7 +170,7 @@ func TestTheRollUpFollowsRealWorkloads(t *testing.T) {
 	for i := range update {
 		update[i].ClusterOperator = true // to hold the overall conditions to a ClusterOperator's rules
 	}
-	must(t, statustest.Checker{}.Run(statustest.Run{History: update, FaultFree: true}))
+	must.Succeed(t, statustest.Checker{}.Run(statustest.Run{History: update, FaultFree: true}))
 
 	t.Log("pods fail after their rollout")
 	operator.onNodes(c.Nodes[:1], "touch", "agent-2")
@@ -187,9 +188,9 @@ func TestTheRollUpFollowsRealWorkloads(t *testing.T) {
 	expect("4", "4", healthy...)
 
 	t.Log("a workload is deleted, and applied again")
-	must(t, c.Client.AppsV1().Deployments("default").Delete(t.Context(), "web", metav1.DeleteOptions{}))
+	must.Succeed(t, c.Client.AppsV1().Deployments("default").Delete(t.Context(), "web", metav1.DeleteOptions{}))
 	expect("4", "4", "Available=False", "Degraded=True NoDeployment")
 	operator.apply("4", 600)
 	expect("4", "4", healthy...)
-	must(t, statustest.Checker{}.Run(statustest.Run{History: sinceCreation()}))
+	must.Succeed(t, statustest.Checker{}.Run(statustest.Run{History: sinceCreation()}))
 }

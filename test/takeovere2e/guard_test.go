@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
 )
@@ -42,7 +43,7 @@ func TestGuardsAndCertificatesAtRest(t *testing.T) {
 	})
 	s.step("it can afterwards, stays gone while cordoned, and then holds off the next drain", func() {
 		s.kubectl("cordon", "n2")
-		s.must(s.evict("n2"))
+		must.Succeed(s.t, s.evict("n2"))
 		s.Eventually("the guard is gone", func() bool { return len(s.podsOf(api.AppGuard)) == 2 })
 		time.Sleep(2 * time.Second) // room to recreate it wrongly
 		if guards := s.podsOf(api.AppGuard); len(guards) != 2 {
@@ -59,7 +60,7 @@ func TestGuardsAndCertificatesAtRest(t *testing.T) {
 func (s *scenario) replaceGuards() {
 	client, selector := s.Env.Client.CoreV1().Pods(s.Namespace), api.Scope("").Labels(api.AppGuard).String()
 	changes, err := client.Watch(s.ctx(), metav1.ListOptions{LabelSelector: selector, ResourceVersion: "0"})
-	s.must(err)
+	must.Succeed(s.t, err)
 	defer changes.Stop()
 	defer time.AfterFunc(s.Timeout, changes.Stop).Stop()
 	s.OperatorImage = harness.OperatorImage
@@ -90,7 +91,7 @@ func (s *scenario) replaceGuards() {
 func (s *scenario) kubectl(args ...string) {
 	s.t.Helper()
 	_, err := s.Env.Run(s.ctx(), "kubectl", args...)
-	s.must(err)
+	must.Succeed(s.t, err)
 }
 
 func (s *scenario) evict(node string) error {

@@ -7,6 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 )
 
@@ -15,20 +16,20 @@ import (
 func (s *scenario) useDocumentedRights() {
 	s.t.Helper()
 	page, err := os.ReadFile("../../docs/migration.md")
-	s.must(err)
+	must.Succeed(s.t, err)
 	_, block, _ := strings.Cut(string(page), "```yaml\n")
 	block, _, _ = strings.Cut(block, "```")
 	for manifest := range strings.SplitSeq(strings.ReplaceAll(block, "OPERAND_NAMESPACE", s.Namespace), "---\n") {
 		var role rbacv1.Role
-		s.must(yaml.UnmarshalStrict([]byte(manifest), &role))
-		s.must(s.Env.Apply(s.ctx(), manifest))
+		must.Succeed(s.t, yaml.UnmarshalStrict([]byte(manifest), &role))
+		must.Succeed(s.t, s.Env.Apply(s.ctx(), manifest))
 		kind := strings.ToLower(role.Kind)
 		s.kubectl("create", kind+"binding", s.Namespace+"-"+role.Name, "--namespace="+role.Namespace, "--"+kind+"="+role.Name, "--user="+role.Name)
 	}
 	operator, err := s.Env.KubeconfigFile("operator")
-	s.must(err)
+	must.Succeed(s.t, err)
 	s.env = []string{"KUBECONFIG=" + operator}
 	syncer, err := s.Env.Kubeconfig("cert-syncer")
-	s.must(err)
+	must.Succeed(s.t, err)
 	s.SetSecret("cert-syncer-kubeconfig", harness.Data{"kubeconfig": string(syncer)})
 }

@@ -57,13 +57,6 @@ func (s *scenario) step(name string, run func()) {
 	}
 }
 
-func (s *scenario) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
 func (s *scenario) ctx() context.Context { return s.t.Context() }
 
 func (s *scenario) podsOf(app api.App) []corev1.Pod {

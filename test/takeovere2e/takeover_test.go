@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
 )
@@ -144,16 +145,16 @@ func (s *scenario) takeOverFromInstaller(revision int32) {
 // askForGuards says that the control plane has several nodes, whatever it has.
 func (s *scenario) askForGuards() {
 	infrastructure, err := s.Env.Configs.Infrastructures().Get(s.ctx(), "cluster", metav1.GetOptions{})
-	s.must(err)
+	must.Succeed(s.t, err)
 	infrastructure.Status.ControlPlaneTopology = configv1.HighlyAvailableTopologyMode
 	_, err = s.Env.Configs.Infrastructures().UpdateStatus(s.ctx(), infrastructure, metav1.UpdateOptions{})
-	s.must(err)
+	must.Succeed(s.t, err)
 }
 
 func (s *scenario) bindingExists() bool {
 	_, err := s.Env.Client.RbacV1().ClusterRoleBindings().Get(s.ctx(), api.ClusterAdminBinding(s.Namespace), metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
-		s.must(err)
+		must.Succeed(s.t, err)
 	}
 	return err == nil
 }

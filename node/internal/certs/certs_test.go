@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/certs"
 )
 
@@ -27,16 +28,9 @@ type locked struct {
 func lock(t *testing.T, root string) locked {
 	t.Helper()
 	dir, err := certs.Lock(t.Context(), root)
-	must(t, err)
-	t.Cleanup(func() { must(t, dir.Unlock()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, dir.Unlock()) })
 	return locked{T: t, Dir: dir, root: root}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func pair(name, version string) content.Object {
@@ -45,13 +39,13 @@ func pair(name, version string) content.Object {
 
 func (l locked) install(revision int32, objects ...content.Object) {
 	l.Helper()
-	must(l.T, l.Install(objects, content.Tokens{Revision: revision, Node: "node-a"}))
+	must.Succeed(l.T, l.Install(objects, content.Tokens{Revision: revision, Node: "node-a"}))
 }
 
 func (l locked) sync(object content.Object) bool {
 	l.Helper()
 	changed, err := l.Sync(object)
-	must(l.T, err)
+	must.Succeed(l.T, err)
 	return changed
 }
 
@@ -71,7 +65,7 @@ func (l locked) holds(name, version string) {
 func (l locked) stat(path string) fs.FileInfo {
 	l.Helper()
 	info, err := os.Stat(filepath.Join(l.root, path))
-	must(l.T, err)
+	must.Succeed(l.T, err)
 	return info
 }
 
@@ -101,9 +95,9 @@ func TestEveryWriterGivesAFileTheSameModeUnderAnyUmask(t *testing.T) {
 			if mode := d.stat("staging/keelson/undo.json").Mode(); mode != 0o600 {
 				t.Errorf("the old keys are kept in a file of mode %v", mode)
 			}
-			must(t, d.Undo(2))
+			must.Succeed(t, d.Undo(2))
 			check("undo")
-			must(t, os.Chmod(filepath.Join(d.root, "configmaps/a/data"), 0o644))
+			must.Succeed(t, os.Chmod(filepath.Join(d.root, "configmaps/a/data"), 0o644))
 			d.sync(objects("1")[0])
 			d.sync(objects("3")[1])
 			check("sync")
@@ -122,7 +116,7 @@ func TestSyncerWritesTheInstallersBytes(t *testing.T) {
 		t.Error("the syncer rewrote what the installer wrote")
 	}
 	d.install(8, script("NODE_NAME REVISION"))
-	must(t, d.Undo(8))
+	must.Succeed(t, d.Undo(8))
 	d.sync(script("NODE_ENVVAR_NAME REVISION"))
 	if got := d.file("configmaps/scripts/env"); got != "node_a 7" {
 		t.Errorf("the syncer wrote %q", got)
@@ -183,12 +177,12 @@ func TestKilledWriterLeavesAMatchingPair(t *testing.T) {
 		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		writer.Env = append(os.Environ(), envWriterDir+"="+root)
 		progress, err := writer.StdoutPipe()
-		must(t, err)
-		must(t, writer.Start())
+		must.Succeed(t, err)
+		must.Succeed(t, writer.Start())
 		_, err = bufio.NewReader(progress).ReadByte()
-		must(t, err)
+		must.Succeed(t, err)
 		time.Sleep(time.Duration(round) * 200 * time.Microsecond)
-		must(t, writer.Process.Kill())
+		must.Succeed(t, writer.Process.Kill())
 		_ = writer.Wait()
 
 		d := lock(t, root)
@@ -198,14 +192,14 @@ func TestKilledWriterLeavesAMatchingPair(t *testing.T) {
 		if version == "" || len(left) > 0 {
 			t.Errorf("the certificate is %q, and %v is left over", version, left)
 		}
-		must(t, d.Unlock())
+		must.Succeed(t, d.Unlock())
 	}
 }
 
 func TestUndo(t *testing.T) {
 	attend := func(d locked) func() error {
 		attendance, err := certs.Attend(d.Context(), d.root)
-		must(d.T, err)
+		must.Succeed(d.T, err)
 		d.Cleanup(func() { _ = attendance.Close() })
 		return attendance.Close
 	}
@@ -217,30 +211,30 @@ func TestUndo(t *testing.T) {
 	}{
 		"puts back what the install found":   {install, undone},
 		"reaches past a second attempt":      {func(d locked) { install(d); d.install(2, pair("old", "2b")) }, undone},
-		"finishes after a kill":              {func(d locked) { install(d); must(d.T, os.RemoveAll(d.root+"/secrets/new")) }, undone},
-		"ignores a syncer that is long gone": {func(d locked) { must(d.T, attend(d)()); install(d) }, undone},
+		"finishes after a kill":              {func(d locked) { install(d); must.Succeed(d.T, os.RemoveAll(d.root+"/secrets/new")) }, undone},
+		"ignores a syncer that is long gone": {func(d locked) { must.Succeed(d.T, attend(d)()); install(d) }, undone},
 		"leaves a later revision alone":      {func(d locked) { install(d); d.install(3, pair("old", "2")) }, kept},
-		"leaves a confirmed revision alone":  {func(d locked) { install(d); must(d.T, d.Confirm()) }, kept},
+		"leaves a confirmed revision alone":  {func(d locked) { install(d); must.Succeed(d.T, d.Confirm()) }, kept},
 		"yields to a syncer that runs":       {func(d locked) { install(d); attend(d) }, kept},
-		"yields to the old pod's syncer":     {func(d locked) { stop := attend(d); install(d); must(d.T, stop()) }, kept},
+		"yields to the old pod's syncer":     {func(d locked) { stop := attend(d); install(d); must.Succeed(d.T, stop()) }, kept},
 		"yields to a syncer that wrote":      {func(d locked) { install(d); d.sync(pair("ca", "3")) }, kept},
 		"yields to a writer without the lock": {func(d locked) {
 			install(d)
-			must(d.T, os.WriteFile(d.root+"/secrets/old/chain", nil, 0o600))
+			must.Succeed(d.T, os.WriteFile(d.root+"/secrets/old/chain", nil, 0o600))
 		}, kept},
 		"survives a damaged record": {func(d locked) {
 			install(d)
-			must(d.T, os.Truncate(d.root+"/staging/keelson/undo.json", 40))
+			must.Succeed(d.T, os.Truncate(d.root+"/staging/keelson/undo.json", 40))
 		}, kept},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := lock(t, t.TempDir())
 			d.install(1, pair("old", "1"))
 			c.history(d)
-			must(t, d.Unlock())
+			must.Succeed(t, d.Unlock())
 
 			d = lock(t, d.root)
-			must(t, d.Undo(2))
+			must.Succeed(t, d.Undo(2))
 			for name, version := range c.want {
 				d.holds(name, version)
 			}
