@@ -19,8 +19,8 @@ import (
 	"github.com/keelson-project/keelson/test/operand"
 )
 
-func TestBadInputTouchesNoNode(t *testing.T) {
-	o, _ := installed(t, harness.Options{}, harness.Spec{})
+func badInputTouchesNoNode(t *testing.T, env *harness.Env) {
+	o, _ := installed(t, env, harness.Spec{})
 	prober := o.Probe()
 
 	o.EditPod(func(pod *corev1.Pod) { pod.Spec.ServiceAccountName = "operand" })
@@ -64,9 +64,9 @@ func failedNode(o *harness.Operand, revision int32) (failed *cluster.Node, other
 	return failed, others
 }
 
-func TestABadRevisionTouchesOneNodeWhichGoesBack(t *testing.T) {
+func aBadRevisionTouchesOneNodeWhichGoesBack(t *testing.T, env *harness.Env) {
 	const marker = "s3cr3t-marker-7f1c"
-	o, operator := installed(t, harness.Options{}, harness.Spec{Secrets: map[string]harness.Data{"password": {"value": marker}}})
+	o, operator := installed(t, env, harness.Spec{Secrets: map[string]harness.Data{"password": {"value": marker}}})
 	o.EditSpec(func(spec *operatorv1.StaticPodOperatorSpec) {
 		spec.LogLevel, spec.OperatorLogLevel = operatorv1.TraceAll, operatorv1.TraceAll
 	})

@@ -1,5 +1,6 @@
-// Package e2e tests rollouts on real kubelets. Its verdicts come from probing
-// the operands and reading the nodes' disks, not from the operator's own word.
+// Package e2e tests rollouts, guards, certificates, and takeovers from library-go
+// on real kubelets. Its verdicts come from probing the operands and reading the
+// nodes' disks, not from the operator's own word.
 //
-// The files named with_ need clusters of their own, and so sort after those that share one.
+// e2e_test.go lists the cases, which run side by side on nodes of their own.
 package e2e

@@ -25,9 +25,9 @@ func cordon(t *testing.T, o *harness.Operand, node *cluster.Node, cordoned bool)
 	must.Succeed(t, err)
 }
 
-func TestNothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T) {
-	o, _ := installed(t, harness.Options{}, harness.Spec{})
-	living, dead := o.Env.Nodes[:2], o.Env.Nodes[2]
+func nothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T, env *harness.Env) {
+	o, _ := installed(t, env, harness.Spec{})
+	living, dead := env.Nodes[:2], env.Nodes[2]
 	must.Succeed(t, dead.PowerOff(t.Context()))
 	cordon(t, o, living[0], true)
 	time.Sleep(plan.LeaseOverdue)
@@ -35,7 +35,7 @@ func TestNothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T) {
 
 	// The dead node and its mirror pod both still read Ready.
 	o.SetConfig(operand.Config{Value: "second"})
-	awaitCondition(o, api.NodeInstallerProgressing, "n1 waits", "n3 (its Lease is overdue)", "n1 (its node is cordoned")
+	awaitCondition(o, api.NodeInstallerProgressing, living[0].Name+" waits", dead.Name+" (its Lease is overdue)", living[0].Name+" (its node is cordoned")
 	time.Sleep(stillness)
 	cordon(t, o, living[0], false)
 	time.Sleep(stillness / 2)
@@ -48,9 +48,9 @@ func TestNothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember(t *testing.T) {
 	wantNeverDegraded(t, o)
 }
 
-func TestAFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers(t *testing.T) {
-	o, _ := installed(t, harness.Options{}, harness.Spec{})
-	healthy, sick := o.Env.Nodes[:2], o.Env.Nodes[2]
+func aFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers(t *testing.T, env *harness.Env) {
+	o, _ := installed(t, env, harness.Spec{})
+	healthy, sick := env.Nodes[:2], env.Nodes[2]
 	o.Misbehave(sick, operand.Behavior{Unready: true})
 	prober := o.Probe()
 	o.Eventually("the peer is down", func() bool { return prober.Timeline().MostDown() == 1 })
@@ -66,9 +66,9 @@ func TestAFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers(t *testing.T) {
 	wantMostDown(t, prober, 1)
 }
 
-func TestAVetoAndAHoldFileEachStopARolloutWhichThenResumes(t *testing.T) {
-	o, operator := installed(t, harness.Options{}, harness.Spec{})
-	veto, held := filepath.Join(t.TempDir(), "veto"), o.Env.Nodes[0]
+func aVetoAndAHoldFileEachStopARolloutWhichThenResumes(t *testing.T, env *harness.Env) {
+	o, operator := installed(t, env, harness.Spec{})
+	veto, held := filepath.Join(t.TempDir(), "veto"), env.Nodes[0]
 	hold := held.Path(api.ResourceDir, api.HoldFile(o.Name))
 	must.Succeed(t, os.WriteFile(veto, []byte("a defragmentation is under way"), 0o600))
 	must.Succeed(t, os.WriteFile(hold, nil, 0o600))
@@ -77,16 +77,34 @@ func TestAVetoAndAHoldFileEachStopARolloutWhichThenResumes(t *testing.T) {
 	prober := o.Probe()
 
 	o.SetConfig(operand.Config{Value: "second"})
-	awaitCondition(o, api.NodeInstallerProgressing, "n2 waits: the operator refuses: a defragmentation is under way", api.HoldFile(o.Name))
-	wantBoots(t, prober, o.Env.Nodes, 1)
+	awaitCondition(o, api.NodeInstallerProgressing, env.Nodes[1].Name+" waits: the operator refuses: a defragmentation is under way", api.HoldFile(o.Name))
+	wantBoots(t, prober, env.Nodes, 1)
 
 	must.Succeed(t, os.Remove(veto))
-	o.AwaitRevision(2, "n2", "n3")
+	o.AwaitRevision(2, harness.Names(env.Nodes[1:])...)
 	time.Sleep(stillness / 4)
-	wantBoots(t, prober, o.Env.Nodes[:1], 1)
+	wantBoots(t, prober, env.Nodes[:1], 1)
 
 	must.Succeed(t, os.Remove(hold))
 	o.AwaitRevision(2)
-	wantBoots(t, prober, o.Env.Nodes, 1, 2)
+	wantBoots(t, prober, env.Nodes, 1, 2)
 	wantMostDown(t, prober, 1)
+}
+
+func oneDeadNodeInFiveBlocksNothingAndCatchesUp(t *testing.T, env *harness.Env) {
+	o, _ := installed(t, env, harness.Spec{})
+	dead, living := env.Nodes[0], env.Nodes[1:]
+	must.Succeed(t, dead.PowerOff(t.Context()))
+	time.Sleep(plan.LeaseOverdue)
+	prober := o.Probe()
+
+	o.SetConfig(operand.Config{Value: "second"})
+	o.AwaitRevision(2, harness.Names(living)...)
+	awaitCondition(o, api.NodeInstallerProgressing, dead.Name+" waits: its Lease is overdue")
+	wantBoots(t, prober, living, 1, 2)
+
+	must.Succeed(t, dead.PowerOn(t.Context()))
+	o.AwaitRevision(2)
+	awaitServing(o, 2, dead)
+	wantMostDown(t, prober, 2)
 }

@@ -51,9 +51,8 @@ func shows(s statustest.Status, conditionType configv1.ClusterStatusConditionTyp
 	return slices.ContainsFunc(s.Conditions, func(c metav1.Condition) bool { return c.Type == string(conditionType) && c.Status == status })
 }
 
-func TestDefaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T) {
+func defaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T, env *harness.Env) {
 	const raw = "REVISION NODE_NAME \x00\xff"
-	env := harness.Start(t, harness.Options{})
 	o := env.Deploy(t, harness.Spec{Secrets: map[string]harness.Data{"raw": {"bytes": raw}}})
 	o.Settings.ClusterOperator = true
 	clusterOperator := recordClusterOperator(t, o)
@@ -120,7 +119,7 @@ func TestDefaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T) {
 	}
 	o.Eventually("the ClusterOperator is unavailable", latest(configv1.OperatorAvailable, metav1.ConditionFalse))
 	t.Logf("unavailable after %s", time.Since(lost).Round(100*time.Millisecond))
-	awaitCondition(o, api.StaticPodsDegraded, "n1", "n2", "n3", "missing")
+	awaitCondition(o, api.StaticPodsDegraded, append(harness.Names(env.Nodes), "missing")...)
 	awaitOnlyOperands(o)
 	for _, node := range env.Nodes {
 		if _, err := os.Stat(o.ManifestPath(node)); !os.IsNotExist(err) {
@@ -129,8 +128,8 @@ func TestDefaultsRollOneNodeAtATimeAndThenFallSilent(t *testing.T) {
 	}
 }
 
-func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
-	o, operator := installed(t, harness.Options{}, harness.Spec{})
+func killingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T, env *harness.Env) {
+	o, operator := installed(t, env, harness.Spec{})
 	o.EditSpec(func(spec *operatorv1.StaticPodOperatorSpec) {
 		spec.SucceededRevisionLimit, spec.FailedRevisionLimit = 1, 1
 	})
@@ -138,7 +137,7 @@ func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
 	for revision := int32(2); revision <= 3; revision++ {
 		o.SetConfig(operand.Config{Value: api.FormatRevision(revision)})
 		// Each step of the rollout is followed by a few short lives, and then by one that sees the next.
-		for seen := o.Status(); !seen.At(revision, "n1", "n2", "n3"); {
+		for seen := o.Status(); !seen.At(revision, harness.Names(env.Nodes)...); {
 			for range 3 {
 				time.Sleep(time.Duration(random.IntN(700)) * time.Millisecond)
 				operator, kills = operator.Restart(), kills+1
@@ -149,7 +148,7 @@ func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
 		}
 	}
 	t.Logf("the operator was killed %d times", kills)
-	wantBoots(t, prober, o.Env.Nodes, 1, 2, 3)
+	wantBoots(t, prober, env.Nodes, 1, 2, 3)
 	wantMostDown(t, prober, 1)
 
 	o.Eventually("only revision 3 is left, in the API and on the disks", func() bool {
@@ -157,7 +156,7 @@ func TestKillingTheOperatorRestartsNothingTwiceAndOldRevisionsGo(t *testing.T) {
 		must.Succeed(t, err)
 		secrets, err := o.Env.Client.CoreV1().Secrets(o.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: api.LabelControllerInstance})
 		must.Succeed(t, err)
-		return len(configMaps.Items) == 11 && len(secrets.Items) == 5 && !slices.ContainsFunc(o.Env.Nodes, func(node *cluster.Node) bool {
+		return len(configMaps.Items) == 11 && len(secrets.Items) == 5 && !slices.ContainsFunc(env.Nodes, func(node *cluster.Node) bool {
 			return !slices.Equal(revisionsOn(o, node, 3), []int32{3})
 		})
 	})
@@ -174,15 +173,15 @@ func revisionsOn(o *harness.Operand, node *cluster.Node, latest int32) (present 
 	return present
 }
 
-func TestRolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights(t *testing.T) {
-	o, _ := installed(t, harness.Options{}, harness.Spec{})
-	for _, node := range o.Env.Nodes {
+func rolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights(t *testing.T, env *harness.Env) {
+	o, _ := installed(t, env, harness.Spec{})
+	for _, node := range env.Nodes {
 		must.Succeed(t, node.SetNetworkFaults(t.Context(), cluster.NetworkFaults{ServiceAddress: true, PodNetwork: true}))
 	}
 	prober := o.Probe()
 	o.EditPod(func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = harness.OtherOperandImage })
 	o.AwaitRevision(2)
-	wantBoots(t, prober, o.Env.Nodes, 1, 2)
+	wantBoots(t, prober, env.Nodes, 1, 2)
 	wantMostDown(t, prober, 1)
 	wantNeverDegraded(t, o)
 

@@ -19,9 +19,9 @@ import (
 const stillness = 8 * time.Second
 
 // installed returns an operand that serves revision 1 everywhere, with no soak.
-func installed(t *testing.T, options harness.Options, spec harness.Spec) (*harness.Operand, *harness.Operator) {
+func installed(t *testing.T, env *harness.Env, spec harness.Spec) (*harness.Operand, *harness.Operator) {
 	t.Helper()
-	o := harness.Start(t, options).Deploy(t, spec)
+	o := env.Deploy(t, spec)
 	o.Settings.MinReady = new(time.Duration(0))
 	operator := o.Run(harness.Keelson)
 	o.AwaitRevision(1)

@@ -48,6 +48,13 @@ func (w *Writer) run(ctx context.Context) {
 	}
 }
 
+// Pretend counts a key as acknowledged without writing it, to show that Lost can find a loss.
+func (w *Writer) Pretend(key string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.acknowledged[key] = rand.Text()
+}
+
 // Acknowledged is the number of writes that etcd has acknowledged so far.
 func (w *Writer) Acknowledged() int {
 	w.mu.Lock()

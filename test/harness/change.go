@@ -6,11 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/must"
@@ -65,21 +63,6 @@ func (o *Operand) SetSecret(name string, data Data) {
 		_, err = client.Update(ctx, secret, metav1.UpdateOptions{})
 	}
 	must.Succeed(o.t, err)
-}
-
-// EditSpec changes the operator's resource.
-func (o *Operand) EditSpec(edit func(*operatorv1.StaticPodOperatorSpec)) {
-	o.t.Helper()
-	ctx, client := o.t.Context(), o.Env.Operators.KubeSchedulers()
-	must.Succeed(o.t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		scheduler, err := client.Get(ctx, singleton, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		edit(&scheduler.Spec.StaticPodOperatorSpec)
-		_, err = client.Update(ctx, scheduler, metav1.UpdateOptions{})
-		return err
-	}))
 }
 
 // Misbehave overrides how the test operand acts on one node, at once and for any

@@ -30,7 +30,9 @@ func (o *Operand) cleanUp() {
 	for _, operator := range o.operators {
 		operator.Kill()
 	}
-	if !o.Env.reusable(o.t) {
+	if o.Env.shared {
+		o.Env.SaveLogsIfFailed(o.t)
+	} else if !o.Env.reusable(o.t) {
 		o.Env.spoiled = true
 		return
 	}
@@ -38,6 +40,9 @@ func (o *Operand) cleanUp() {
 	defer cancel()
 	err := o.deleteObjects(ctx)
 	for _, node := range o.Env.Nodes {
+		if o.Env.shared {
+			err = errors.Join(err, o.Env.repair(ctx, node))
+		}
 		err = errors.Join(err, poll(ctx, time.Minute, func() error { return o.wipe(ctx, node) }))
 	}
 	if err != nil {
@@ -51,7 +56,7 @@ func (o *Operand) deleteObjects(ctx context.Context) error {
 		e.Client.CoreV1().Namespaces().Delete(ctx, o.Namespace, now),
 		e.Client.CoreV1().Pods(o.Namespace).DeleteCollection(ctx, now, metav1.ListOptions{}),
 		e.Client.RbacV1().ClusterRoleBindings().Delete(ctx, api.ClusterAdminBinding(o.Namespace), now),
-		e.Operators.KubeSchedulers().Delete(ctx, singleton, now),
+		o.resource.Delete(ctx, singleton, now),
 		e.Configs.ClusterOperators().Delete(ctx, o.Name, now),
 	}), apierrors.IsNotFound)
 }

@@ -4,5 +4,6 @@
 // operands themselves, and [Operand.History] holds each status that was written.
 //
 // Every method fails the test on an error, so call it from the test's own
-// goroutine. Tests share one cluster in sequence, and must not be parallel.
+// goroutine. Tests that call [Start] share one cluster in sequence, and must not
+// be parallel. [RunTogether] runs several at once, each on nodes of its own.
 package harness

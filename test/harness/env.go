@@ -6,14 +6,17 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
 	configclient "github.com/openshift/client-go/config/clientset/versioned/typed/config/v1"
 	operatorclient "github.com/openshift/client-go/operator/clientset/versioned/typed/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/must"
@@ -44,6 +47,10 @@ type Options struct {
 // An Env is a cluster with the test images.
 type Env struct {
 	*cluster.Cluster
+	// Nodes are the test's own, in the order of their names: all, except in a Case.
+	Nodes []*cluster.Node
+	// Group is the API group of the test's KubeScheduler: OpenShift's, except in a Case.
+	Group string
 	// Operators and Configs are the administrator's clients for the OpenShift APIs.
 	Operators operatorclient.OperatorV1Interface
 	Configs   configclient.ConfigV1Interface
@@ -51,7 +58,10 @@ type Env struct {
 	HTTP *http.Client
 
 	options  Options
-	deployed int
+	dynamic  dynamic.Interface
+	deployed *atomic.Int32
+	// shared says that other tests are using the other nodes.
+	shared bool
 	// spoiled says that an operand was left in place.
 	spoiled bool
 }
@@ -101,10 +111,14 @@ func newEnv(t testing.TB, options Options) *Env {
 	must.Succeed(t, err)
 	env := &Env{
 		Cluster:   c,
+		Nodes:     c.Nodes,
+		Group:     operatorv1.GroupName,
 		Operators: operatorclient.NewForConfigOrDie(c.Config),
 		Configs:   configclient.NewForConfigOrDie(c.Config),
 		HTTP:      &http.Client{Transport: &http.Transport{DialContext: c.Dial, IdleConnTimeout: 10 * time.Second}},
 		options:   options,
+		dynamic:   dynamic.NewForConfigOrDie(c.Config),
+		deployed:  &atomic.Int32{},
 	}
 	if err := env.createInfrastructure(t.Context()); err != nil {
 		env.stop(t)
@@ -155,6 +169,14 @@ func altered(node corev1.Node) bool {
 		!metav1.HasLabel(node.ObjectMeta, api.LabelMaster) || !metav1.HasLabel(node.ObjectMeta, api.LabelControlPlane)
 }
 
+// Names returns the name of each node.
+func Names(nodes []*cluster.Node) (names []string) {
+	for _, node := range nodes {
+		names = append(names, node.Name)
+	}
+	return names
+}
+
 func (e *Env) stop(t testing.TB) {
 	if current == e {
 		current = nil
@@ -165,10 +187,12 @@ func (e *Env) stop(t testing.TB) {
 }
 
 // poll returns nil once a check passes, and its last error if it never does.
+// A costly check is made less often, to leave the CPU to the cluster.
 func poll(ctx context.Context, timeout time.Duration, check func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
+		began := time.Now()
 		err := check()
 		if err == nil {
 			return nil
@@ -176,7 +200,7 @@ func poll(ctx context.Context, timeout time.Duration, check func() error) error 
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("gave up after %s: %w", timeout, err)
-		case <-time.After(probeInterval):
+		case <-time.After(min(max(20*time.Since(began), probeInterval), 10*probeInterval)):
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/keelson-project/keelson/internal/must"
@@ -60,23 +61,26 @@ type history struct {
 	statuses []Status
 }
 
-func recordHistory(ctx context.Context, e *Env) *history {
-	h := &history{}
+func (o *Operand) recordHistory() {
 	record := func(object any) {
-		if scheduler, ok := object.(*operatorv1.KubeScheduler); ok {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			h.statuses = append(h.statuses, Status{scheduler.Status.StaticPodOperatorStatus, time.Now()})
+		if live, ok := object.(*unstructured.Unstructured); ok {
+			o.history.mu.Lock()
+			defer o.history.mu.Unlock()
+			o.history.statuses = append(o.history.statuses, Status{o.decode(live).Status.StaticPodOperatorStatus, time.Now()})
 		}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(e.Operators.RESTClient(), "kubeschedulers", metav1.NamespaceNone, fields.Everything()),
-		ObjectType:    &operatorv1.KubeScheduler{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: record, UpdateFunc: func(_, object any) { record(object) }},
+		ListerWatcher: &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return o.resource.List(ctx, options)
+			},
+			WatchFuncWithContext: o.resource.Watch,
+		},
+		ObjectType: &unstructured.Unstructured{},
+		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: record, UpdateFunc: func(_, object any) { record(object) }},
 	})
-	go informer.RunWithContext(ctx)
-	cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
-	return h
+	go informer.RunWithContext(o.t.Context())
+	cache.WaitForCacheSync(o.t.Context().Done(), informer.HasSynced)
 }
 
 // History returns each status that the operator's resource has had, oldest
@@ -125,9 +129,7 @@ func (o *Operand) AwaitStatus(what string, holds func(Status) bool) (status Stat
 func (o *Operand) AwaitRevision(revision int32, nodes ...string) Status {
 	o.t.Helper()
 	if len(nodes) == 0 {
-		for _, node := range o.Env.Nodes {
-			nodes = append(nodes, node.Name)
-		}
+		nodes = Names(o.Env.Nodes)
 	}
 	return o.AwaitStatus(fmt.Sprintf("%v are at revision %d", nodes, revision), func(s Status) bool { return s.At(revision, nodes...) })
 }

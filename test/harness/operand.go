@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
-	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/must"
@@ -25,7 +26,7 @@ type Data map[string]string
 // 10 ConfigMaps and 5 Secrets: NAME-pod, config, configmap-3 to configmap-10,
 // and secret-1 to secret-5.
 type Spec struct {
-	// Name is the static pod's, by default "operand".
+	// Name is the static pod's, by default "operand", with a number in a Case.
 	Name string
 	// Config is the test operand's first.
 	Config operand.Config
@@ -58,33 +59,36 @@ type Operand struct {
 	t         testing.TB
 	pod       *corev1.Pod
 	operators []*Operator
-	history   *history
+	resource  dynamic.ResourceInterface
+	history   history
 }
 
 // Deploy creates an operand's inputs, and starts no operator. When the test
 // ends the operand is removed from the API and the nodes; a failed test gets a Dump first.
 func (e *Env) Deploy(t testing.TB, spec Spec) *Operand {
 	t.Helper()
-	e.deployed++
+	number := int(e.deployed.Add(1))
 	if spec.Name == "" {
 		spec.Name = "operand"
+		if e.shared {
+			spec.Name += strconv.Itoa(number) // it names the ClusterOperator too
+		}
 	}
 	o := &Operand{
-		Env: e, Namespace: fmt.Sprintf("test-%d", e.deployed), Name: spec.Name, Port: 20000 + 2*e.deployed,
-		OperatorImage: OperatorImage, Timeout: 2 * time.Minute, t: t,
+		Env: e, Namespace: fmt.Sprintf("test-%d", number), Name: spec.Name, Port: 20000 + 2*number,
+		OperatorImage: OperatorImage, Timeout: 2 * time.Minute, t: t, resource: e.schedulersIn(e.Group),
 	}
 	o.Settings = settings.Settings{Namespace: o.Namespace, Name: o.Name, Pruning: true, Versioning: true, StartupMonitor: spec.Monitor > 0}
-	o.history = recordHistory(t.Context(), e)
+	if e.shared {
+		o.Settings.Group, o.Settings.Nodes = e.Group, Names(e.Nodes)
+	}
+	o.recordHistory()
 	t.Cleanup(o.cleanUp)
 
 	_, err := e.Client.CoreV1().Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace}}, metav1.CreateOptions{})
 	must.Succeed(t, err)
-	scheduler := &operatorv1.KubeScheduler{ObjectMeta: metav1.ObjectMeta{Name: singleton}}
-	scheduler.Spec.ManagementState = operatorv1.Managed
-	_, err = e.Operators.KubeSchedulers().Create(t.Context(), scheduler, metav1.CreateOptions{})
-	must.Succeed(t, err)
-
+	o.createResource()
 	o.createInputs(spec)
 	o.SetConfig(spec.Config)
 	o.createPod(spec)

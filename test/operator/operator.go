@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	configclient "github.com/openshift/client-go/config/clientset/versioned"
 	configinformers "github.com/openshift/client-go/config/informers/externalversions"
 	"github.com/openshift/library-go/pkg/operator/events"
@@ -17,13 +20,17 @@ import (
 	"github.com/openshift/library-go/pkg/operator/status"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 
-	"github.com/keelson-project/keelson/examples/scheduler/schedulerclient"
+	"github.com/keelson-project/keelson/test/internal/operatorclient"
 	"github.com/keelson-project/keelson/test/operator/settings"
 )
 
@@ -32,7 +39,7 @@ func runOperator(ctx context.Context, s settings.Settings) error {
 	if err != nil {
 		return err
 	}
-	operatorClient, operatorInformers, err := schedulerclient.New(config)
+	operatorClient, operatorInformers, err := operatorclient.New(config, cmp.Or(s.Group, operatorv1.GroupName))
 	if err != nil {
 		return err
 	}
@@ -41,6 +48,9 @@ func runOperator(ctx context.Context, s settings.Settings) error {
 	config.ContentType = runtime.ContentTypeProtobuf
 	kubeClient := kubernetes.NewForConfigOrDie(config)
 	kubeInformers := v1helpers.NewKubeInformersForNamespaces(kubeClient, "", s.Namespace)
+	if len(s.Nodes) > 0 {
+		seeOnly(s.Nodes, kubeInformers.InformersFor(""))
+	}
 
 	// As in library-go's controllercmd, events have a client, and so a rate limit, of their own.
 	recorder := events.NewKubeRecorderWithOptions(kubernetes.NewForConfigOrDie(config).CoreV1().Events(s.Namespace),
@@ -66,6 +76,15 @@ func runOperator(ctx context.Context, s settings.Settings) error {
 	kubeInformers.Start(ctx.Done())
 	controllers.Start(ctx)
 	return nil
+}
+
+// seeOnly hides all other nodes. A factory keeps the first informer that it is given for a type.
+func seeOnly(nodes []string, factory informers.SharedInformerFactory) {
+	factory.InformerFor(&corev1.Node{}, func(client kubernetes.Interface, resync time.Duration) cache.SharedIndexInformer {
+		return coreinformers.NewFilteredNodeInformer(client, resync, cache.Indexers{}, func(options *metav1.ListOptions) {
+			options.LabelSelector = corev1.LabelHostname + " in (" + strings.Join(nodes, ",") + ")"
+		})
+	})
 }
 
 func configure(builder staticpod.Builder, s settings.Settings, versions status.VersionGetter, configInformers configinformers.SharedInformerFactory) (staticpod.Builder, error) {

@@ -12,8 +12,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
-	applyoperatorv1 "github.com/openshift/client-go/operator/applyconfigurations/operator/v1"
-	"github.com/openshift/library-go/pkg/operator/genericoperatorclient"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,12 +20,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/clock"
 
 	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/statustest"
 	"github.com/keelson-project/keelson/test/cluster"
+	"github.com/keelson-project/keelson/test/internal/operatorclient"
 )
 
 const (
@@ -100,24 +98,11 @@ func (p *process) publish(t testing.TB, publisher *status.Publisher) {
 
 // operatorClient returns library-go's client for the KubeScheduler, with its cache filled.
 func (p *process) operatorClient(t testing.TB) v1helpers.StaticPodOperatorClient {
-	client, informers, err := genericoperatorclient.NewStaticPodOperatorClient(clock.RealClock{}, p.config,
-		schedulers, operatorv1.GroupVersion.WithKind("KubeScheduler"), nil, extractStatus)
+	client, informers, err := operatorclient.New(p.config, schedulers.Group)
 	must.Succeed(t, err)
 	informers.Start(p.ctx.Done())
 	informers.WaitForCacheSync(p.ctx.Done())
 	return client
-}
-
-func extractStatus(object *unstructured.Unstructured, fieldManager string) (*applyoperatorv1.StaticPodOperatorStatusApplyConfiguration, error) {
-	var scheduler operatorv1.KubeScheduler
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &scheduler); err != nil {
-		return nil, err
-	}
-	owned, err := applyoperatorv1.ExtractKubeSchedulerStatus(&scheduler, fieldManager)
-	if err != nil || owned.Status == nil {
-		return nil, err
-	}
-	return &owned.Status.StaticPodOperatorStatusApplyConfiguration, nil
 }
 
 // An object is the administrator's handle on one cluster-scoped object.

@@ -21,6 +21,11 @@ type Settings struct {
 	// Revisioned starts with the ConfigMap that holds the pod.
 	Revisioned api.Inputs `json:",omitzero"`
 
+	// Group is the API group of the KubeScheduler, by default OpenShift's.
+	Group string `json:",omitempty"`
+	// Nodes, if any are named, are the only ones that the operator sees.
+	Nodes []string `json:",omitempty"`
+
 	CertDir string     `json:",omitempty"`
 	Certs   api.Inputs `json:",omitzero"`
 

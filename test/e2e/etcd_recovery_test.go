@@ -50,9 +50,8 @@ func peerIssuer(t *testing.T, nodes []*cluster.Node) func(expiry time.Time) harn
 	}
 }
 
-func TestEtcdRecoversFromLostManifestsAndFromExpiredPeerCertificates(t *testing.T) {
+func etcdRecoversFromLostManifestsAndFromExpiredPeerCertificates(t *testing.T, env *harness.Env) {
 	const peerSecret = "secret-1"
-	env := harness.Start(t, harness.Options{Images: []cluster.Image{etcd.Image()}})
 	c, issue := etcd.Deploy(t, env), peerIssuer(t, env.Nodes)
 	lasting := issue(time.Now().Add(time.Hour))
 	c.SetSecret(peerSecret, lasting)

@@ -1,4 +1,4 @@
-package takeovere2e
+package e2e_test
 
 import (
 	"context"
@@ -32,8 +32,8 @@ type scenario struct {
 	env []string
 }
 
-func deploy(t *testing.T, options harness.Options, syncer harness.Build) *scenario {
-	o := harness.Start(t, options).Deploy(t, harness.Spec{CertSecrets: map[string]harness.Data{certSecret: keyPair("1")}, CertSyncer: syncer})
+func deploy(t *testing.T, env *harness.Env, syncer harness.Build) *scenario {
+	o := env.Deploy(t, harness.Spec{CertSecrets: map[string]harness.Data{certSecret: keyPair("1")}, CertSyncer: syncer})
 	o.Settings.GuardPort, o.Settings.MinReady = o.Port+1, new(time.Duration(0))
 	return &scenario{Operand: o, t: t}
 }

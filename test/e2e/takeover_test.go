@@ -1,11 +1,10 @@
-package takeovere2e
+package e2e_test
 
 import (
 	"slices"
 	"testing"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,17 +20,8 @@ import (
 // quietPeriod outlasts the settling of inputs, so that a needless revision would show.
 const quietPeriod = 5 * time.Second
 
-func bothBuilds(nodes int) harness.Options {
-	return harness.Options{
-		Nodes: nodes, Builds: []harness.Build{harness.Keelson, harness.LibraryGo},
-		// library-go's guards ask for user namespaces, which the nodes' containerd may lack.
-		APIServerFlags: []string{"--feature-gates=UserNamespacesSupport=false"},
-	}
-}
-
-func TestTakeoverAndHandBackAtRestDisturbNothing(t *testing.T) {
-	s := deploy(t, bothBuilds(1), harness.LibraryGo)
-	s.askForGuards()
+func takeoverAndHandBackAtRestDisturbNothing(t *testing.T, env *harness.Env) {
+	s := deploy(t, env, harness.LibraryGo)
 	prober := s.Probe()
 	var guards []string
 
@@ -39,7 +29,7 @@ func TestTakeoverAndHandBackAtRestDisturbNothing(t *testing.T) {
 		s.handTo(harness.LibraryGo)
 		s.AwaitRevision(1)
 		guards = s.readyGuards()
-		s.awaitCalm()
+		awaitHealthy(s.Operand)
 	})
 	s.step("Keelson takes over", func() {
 		if !s.bindingExists() {
@@ -59,7 +49,7 @@ func TestTakeoverAndHandBackAtRestDisturbNothing(t *testing.T) {
 		s.Roll("by Keelson")
 		s.expectBoots(prober, 1, 2)
 		s.rotate("beside library-go's syncer")
-		s.awaitCalm()
+		awaitHealthy(s.Operand)
 	})
 	s.step("library-go takes it back", func() {
 		s.handTo(harness.LibraryGo)
@@ -71,12 +61,12 @@ func TestTakeoverAndHandBackAtRestDisturbNothing(t *testing.T) {
 		s.Roll("by library-go")
 		s.expectBoots(prober, 1, 2, 3)
 		s.expectGuards(guards)
-		s.awaitCalm()
+		awaitHealthy(s.Operand)
 	})
 }
 
-func TestTakeoverAndHandBackInMidRolloutFinishIt(t *testing.T) {
-	s := deploy(t, bothBuilds(2), harness.Keelson)
+func takeoverAndHandBackInMidRolloutFinishIt(t *testing.T, env *harness.Env) {
+	s := deploy(t, env, harness.Keelson)
 	prober := s.Probe()
 	var guards []string
 	var installed time.Time
@@ -96,7 +86,7 @@ func TestTakeoverAndHandBackInMidRolloutFinishIt(t *testing.T) {
 		s.SetConfig(operand.Config{Value: "begun by Keelson"})
 		s.Eventually("one node runs revision 2, and the other's installer has staged it", func() bool {
 			timeline := prober.Timeline()
-			swapped := slices.Contains(timeline.Boots("n1"), 2) != slices.Contains(timeline.Boots("n2"), 2)
+			swapped := slices.Contains(timeline.Boots(env.Nodes[0].Name), 2) != slices.Contains(timeline.Boots(env.Nodes[1].Name), 2)
 			return swapped && len(slices.DeleteFunc(s.podsOf(api.AppInstaller), func(pod corev1.Pod) bool {
 				return pod.Status.Phase != corev1.PodRunning || pod.Annotations[api.AnnotationReport] == ""
 			})) == 2
@@ -139,16 +129,7 @@ func (s *scenario) takeOverFromInstaller(revision int32) {
 		s.t.Error("the cluster-admin binding went while library-go's installer needed it")
 	}
 	s.AwaitRevision(revision)
-	s.awaitCalm()
-}
-
-// askForGuards says that the control plane has several nodes, whatever it has.
-func (s *scenario) askForGuards() {
-	infrastructure, err := s.Env.Configs.Infrastructures().Get(s.ctx(), "cluster", metav1.GetOptions{})
-	must.Succeed(s.t, err)
-	infrastructure.Status.ControlPlaneTopology = configv1.HighlyAvailableTopologyMode
-	_, err = s.Env.Configs.Infrastructures().UpdateStatus(s.ctx(), infrastructure, metav1.UpdateOptions{})
-	must.Succeed(s.t, err)
+	awaitHealthy(s.Operand)
 }
 
 func (s *scenario) bindingExists() bool {
@@ -157,16 +138,6 @@ func (s *scenario) bindingExists() bool {
 		must.Succeed(s.t, err)
 	}
 	return err == nil
-}
-
-func (s *scenario) awaitCalm() {
-	s.t.Helper()
-	s.Eventually("status is available, and neither degraded nor progressing", func() bool {
-		status := s.Status()
-		return len(status.Degraded()) == 0 &&
-			status.Condition(api.StaticPodsAvailable).Status == operatorv1.ConditionTrue &&
-			status.Condition(api.NodeInstallerProgressing).Status == operatorv1.ConditionFalse
-	})
 }
 
 // expectNoTransition checks every status during a change and for a while after it.

@@ -1,4 +1,4 @@
-package takeovere2e
+package e2e_test
 
 import (
 	"os"
@@ -19,7 +19,8 @@ func (s *scenario) useDocumentedRights() {
 	must.Succeed(s.t, err)
 	_, block, _ := strings.Cut(string(page), "```yaml\n")
 	block, _, _ = strings.Cut(block, "```")
-	for manifest := range strings.SplitSeq(strings.ReplaceAll(block, "OPERAND_NAMESPACE", s.Namespace), "---\n") {
+	block = strings.NewReplacer("OPERAND_NAMESPACE", s.Namespace, "[operator.openshift.io]", "["+s.Env.Group+"]").Replace(block)
+	for manifest := range strings.SplitSeq(block, "---\n") {
 		var role rbacv1.Role
 		must.Succeed(s.t, yaml.UnmarshalStrict([]byte(manifest), &role))
 		must.Succeed(s.t, s.Env.Apply(s.ctx(), manifest))

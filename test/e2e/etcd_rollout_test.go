@@ -1,4 +1,4 @@
-package etcd
+package e2e_test
 
 import (
 	"context"
@@ -11,18 +11,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/keelson-project/keelson/internal/content"
-	"github.com/keelson-project/keelson/test/cluster"
+	"github.com/keelson-project/keelson/test/etcd"
 	"github.com/keelson-project/keelson/test/harness"
 )
 
-func TestEtcdKeepsEveryAcknowledgedWriteThroughARotationAndARollout(t *testing.T) {
-	c := Deploy(t, harness.Start(t, harness.Options{Images: []cluster.Image{Image()}}))
+func etcdKeepsEveryAcknowledgedWriteThroughARotationAndARollout(t *testing.T, env *harness.Env) {
+	c := etcd.Deploy(t, env)
 	start := time.Now()
 	c.Run(harness.Keelson)
 	c.AwaitRevision(1)
 	t.Logf("installed from nothing in %.1f s", time.Since(start).Seconds())
 
-	writer, mostDown, installed := c.Write(), c.watchPorts(), c.containers(1)
+	writer, mostDown, installed := c.Write(), watchPorts(t, c), containers(t, c, 1)
 	awaitWrites := func() {
 		enough := writer.Acknowledged() + 20
 		c.Eventually("more writes are acknowledged", func() bool { return writer.Acknowledged() >= enough })
@@ -30,12 +30,12 @@ func TestEtcdKeepsEveryAcknowledgedWriteThroughARotationAndARollout(t *testing.T
 	awaitWrites()
 	c.Rotate()
 	awaitWrites()
-	if now := c.containers(1); !maps.Equal(now, installed) || c.Status().LatestAvailableRevision != 1 {
+	if now := containers(t, c, 1); !maps.Equal(now, installed) || c.Status().LatestAvailableRevision != 1 {
 		t.Errorf("the rotation made a revision, or took the containers from %v to %v", installed, now)
 	}
 
 	start = time.Now()
-	c.containers(c.Roll("second"))
+	containers(t, c, c.Roll("second"))
 	t.Logf("rolled in %.1f s", time.Since(start).Seconds())
 	awaitWrites()
 	writer.Verify()
@@ -43,24 +43,18 @@ func TestEtcdKeepsEveryAcknowledgedWriteThroughARotationAndARollout(t *testing.T
 	if down := mostDown.Load(); down != 1 {
 		t.Errorf("at most %d members were down at once; want 1", down)
 	}
-	for _, status := range c.History() {
-		if degraded := status.Degraded(); len(degraded) > 0 {
-			t.Fatalf("status was degraded: %v", degraded)
-		}
-	}
+	wantNeverDegraded(t, c.Operand)
 
 	// The check itself must be able to fail.
-	writer.mu.Lock()
-	writer.acknowledged["never written"] = "value"
-	writer.mu.Unlock()
+	writer.Pretend("never written")
 	if lost := writer.Lost(c.Env.Nodes[0]); !slices.Equal(lost, []string{"never written"}) {
 		t.Errorf("a write that never happened gave the losses %v", lost)
 	}
 }
 
 // containers returns the id of each member's container, which must be at a revision.
-func (c *Cluster) containers(revision int32) map[string]string {
-	c.t.Helper()
+func containers(t *testing.T, c *etcd.Cluster, revision int32) map[string]string {
+	t.Helper()
 	ids := map[string]string{}
 	for _, pod := range c.Pods() {
 		for _, container := range pod.Status.ContainerStatuses {
@@ -70,15 +64,15 @@ func (c *Cluster) containers(revision int32) map[string]string {
 		}
 	}
 	if len(ids) != len(c.Env.Nodes) {
-		c.t.Errorf("the members in their first run at revision %d are %v", revision, ids)
+		t.Errorf("the members in their first run at revision %d are %v", revision, ids)
 	}
 	return ids
 }
 
 // watchPorts keeps the largest number of members that did not listen at one time.
-func (c *Cluster) watchPorts() *atomic.Int32 {
+func watchPorts(t *testing.T, c *etcd.Cluster) *atomic.Int32 {
 	var most atomic.Int32
-	go wait.UntilWithContext(c.t.Context(), func(context.Context) {
+	go wait.UntilWithContext(t.Context(), func(context.Context) {
 		down := slices.DeleteFunc(slices.Clone(c.Env.Nodes), c.Listens)
 		most.Store(max(most.Load(), int32(len(down))))
 	}, 20*time.Millisecond)

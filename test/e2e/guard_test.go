@@ -1,4 +1,4 @@
-package takeovere2e
+package e2e_test
 
 import (
 	"slices"
@@ -19,14 +19,14 @@ import (
 
 // The steps share one install: on plain Kubernetes, from an image with no shell,
 // with the rights that the migration page lists.
-func TestGuardsAndCertificatesAtRest(t *testing.T) {
-	s := deploy(t, harness.Options{PlainKubernetes: true}, harness.Keelson)
+func guardsAndCertificatesAtRest(t *testing.T, env *harness.Env) {
+	s := deploy(t, env, harness.Keelson)
 	s.OperatorImage = harness.BareOperatorImage
 	s.useDocumentedRights()
 	s.handTo(harness.Keelson)
 	s.AwaitRevision(1)
 	s.readyGuards()
-	prober := s.Probe()
+	prober, sick, second, third := s.Probe(), env.Nodes[0], env.Nodes[1].Name, env.Nodes[2].Name
 
 	s.step("a rotation reaches every node within two seconds", func() {
 		took := s.rotate("2")
@@ -35,22 +35,22 @@ func TestGuardsAndCertificatesAtRest(t *testing.T) {
 		}
 	})
 	s.step("a second guard cannot be evicted while an operand is down", func() {
-		s.Misbehave(s.Env.Node("n1"), operand.Behavior{Unready: true})
+		s.Misbehave(sick, operand.Behavior{Unready: true})
 		s.awaitHealthyGuards(2)
-		s.expectRefusal("n2")
-		s.Misbehave(s.Env.Node("n1"), operand.Behavior{})
+		s.expectRefusal(second)
+		s.Misbehave(sick, operand.Behavior{})
 		s.awaitHealthyGuards(3)
 	})
 	s.step("it can afterwards, stays gone while cordoned, and then holds off the next drain", func() {
-		s.kubectl("cordon", "n2")
-		must.Succeed(s.t, s.evict("n2"))
+		s.kubectl("cordon", second)
+		must.Succeed(s.t, s.evict(second))
 		s.Eventually("the guard is gone", func() bool { return len(s.podsOf(api.AppGuard)) == 2 })
 		time.Sleep(2 * time.Second) // room to recreate it wrongly
 		if guards := s.podsOf(api.AppGuard); len(guards) != 2 {
 			t.Error("the guard came back on a cordoned node")
 		}
-		s.expectRefusal("n3")
-		s.kubectl("uncordon", "n2")
+		s.expectRefusal(third)
+		s.kubectl("uncordon", second)
 		s.awaitHealthyGuards(3)
 	})
 	s.step("a new image replaces the guards one at a time", s.replaceGuards)
