@@ -69,6 +69,15 @@ func (w *Writer) LongestGap() time.Duration {
 	return max(w.longestGap, time.Since(w.last))
 }
 
+// TakeLongestGap returns LongestGap, and starts to measure it afresh.
+func (w *Writer) TakeLongestGap() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	longest := max(w.longestGap, time.Since(w.last))
+	w.longestGap, w.last = 0, time.Now()
+	return longest
+}
+
 // Lost returns the acknowledged keys that a member lacks or holds with another
 // value. It waits for that member to have a quorum.
 func (w *Writer) Lost(node *cluster.Node) []string {

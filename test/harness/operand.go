@@ -79,8 +79,9 @@ func (e *Env) Deploy(t testing.TB, spec Spec) *Operand {
 		OperatorImage: OperatorImage, Timeout: 2 * time.Minute, t: t, resource: e.schedulersIn(e.Group),
 	}
 	o.Settings = settings.Settings{Namespace: o.Namespace, Name: o.Name, Pruning: true, Versioning: true, StartupMonitor: spec.Monitor > 0}
+	o.Settings.Group = e.Group
 	if e.shared {
-		o.Settings.Group, o.Settings.Nodes = e.Group, Names(e.Nodes)
+		o.Settings.Nodes = Names(e.Nodes)
 	}
 	o.recordHistory()
 	t.Cleanup(o.cleanUp)

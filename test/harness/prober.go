@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/keelson-project/keelson/test/cluster"
@@ -11,7 +12,7 @@ import (
 
 const probeInterval = 20 * time.Millisecond
 
-// A Prober samples the operand on every node about every 20 ms, until the test ends.
+// A Prober samples the operand on every node, by default about every 20 ms, until the test ends.
 type Prober struct {
 	mu    sync.Mutex
 	spans Timeline
@@ -27,14 +28,19 @@ func (o *Operand) Probe() *Prober {
 
 // ProbeWith is Probe for any operand. The function must bound its own time.
 func (o *Operand) ProbeWith(sample func(context.Context, *cluster.Node) Sample) *Prober {
-	ctx, p := o.t.Context(), &Prober{spans: Timeline{}}
+	return Watch(o.t, o.Env.Nodes, probeInterval, sample)
+}
+
+// Watch is ProbeWith for a test that has no Operand.
+func Watch(t testing.TB, nodes []*cluster.Node, interval time.Duration, sample func(context.Context, *cluster.Node) Sample) *Prober {
+	ctx, p := t.Context(), &Prober{spans: Timeline{}}
 	var first, all sync.WaitGroup
-	for _, node := range o.Env.Nodes {
+	for _, node := range nodes {
 		first.Add(1)
 		all.Go(func() {
 			p.record(node.Name, sample(ctx, node))
 			first.Done()
-			for tick := time.Tick(probeInterval); ; <-tick {
+			for tick := time.Tick(interval); ; <-tick {
 				next := sample(ctx, node)
 				if ctx.Err() != nil {
 					return
@@ -44,10 +50,10 @@ func (o *Operand) ProbeWith(sample func(context.Context, *cluster.Node) Sample) 
 		})
 	}
 	first.Wait()
-	o.t.Cleanup(func() {
+	t.Cleanup(func() {
 		all.Wait()
-		if o.t.Failed() {
-			o.t.Logf("what the prober saw:\n%s", p.Timeline())
+		if t.Failed() {
+			t.Logf("what the prober saw:\n%s", p.Timeline())
 		}
 	})
 	return p

@@ -22,6 +22,8 @@ import (
 	"github.com/keelson-project/keelson/test/cluster"
 )
 
+const groupSuffix = ".operator.example.com"
+
 // A Case is a test that has some nodes of a cluster to itself.
 type Case struct {
 	Nodes int
@@ -72,13 +74,26 @@ func (c Case) name() string {
 }
 
 // groupOf names the API group of whichever case has this node as its first.
-func groupOf(node *cluster.Node) string { return node.Name + ".operator.example.com" }
+func groupOf(node *cluster.Node) string { return node.Name + groupSuffix }
 
 func (e *Env) part(nodes []*cluster.Node) *Env {
 	part := *e
 	part.Nodes = slices.SortedFunc(slices.Values(nodes), func(a, b *cluster.Node) int { return strings.Compare(a.Name, b.Name) })
 	part.Group, part.shared, part.options.Private = groupOf(part.Nodes[0]), true, false
 	return &part
+}
+
+// Another returns an Env for a second operand on the same nodes, which needs a
+// Spec.Name of its own. The cluster must be Private, as nodes are only wiped whole.
+func (e *Env) Another(t testing.TB) *Env {
+	t.Helper()
+	if !e.options.Private {
+		t.Fatal("a second operand on the same nodes needs Options.Private")
+	}
+	other := *e
+	other.Group = fmt.Sprintf("another-%d%s", e.deployed.Add(1), groupSuffix)
+	must.Succeed(t, e.copyCRD(t.Context(), other.Group))
+	return &other
 }
 
 // repair undoes a case's harm to a node, as the others still need the cluster.
