@@ -29,7 +29,7 @@ type accessController struct {
 
 // NewAccess returns the controller that gives installers an account, and a role in the operand's namespace.
 func NewAccess(o *operand.Operand) *loop.Controller {
-	c := &accessController{operand: o, meta: metav1.ObjectMeta{Name: o.Scope.InstallerAccount(), Namespace: o.Namespace}}
+	c := &accessController{operand: o, meta: o.Meta(o.Scope.InstallerAccount())}
 	core, rbac := o.Informers.Core().V1(), o.Informers.Rbac().V1()
 	return loop.New(o, loop.Config{
 		Source: status.Source{Name: "BackingResourceController", Rank: 45, Degraded: api.BackingResourceControllerDegraded},

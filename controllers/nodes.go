@@ -3,8 +3,8 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +68,10 @@ func nodeEntries(entries []operatorv1.NodeStatus, nodes []*corev1.Node, withUIDs
 
 func (c *nodesController) sync(ctx context.Context, state operand.State) status.Result {
 	nodes, progress := c.operand.SelectedNodes(), state.Progress()
+	if len(nodes) > api.MaxNodes {
+		return status.Fail(status.Terminal("TooManyNodes",
+			fmt.Errorf("%d nodes are selected, and the limit is %d: none joins or leaves until the selector is narrowed", len(nodes), api.MaxNodes)))
+	}
 	before := progress.Nodes
 	if progress.Nodes = nodeEntries(before, nodes, !c.noUIDs); !equality.Semantic.DeepEqual(before, progress.Nodes) {
 		stored, err := c.operand.Resource.Commit(ctx, state, progress)
@@ -82,8 +86,12 @@ func (c *nodesController) sync(ctx context.Context, state operand.State) status.
 }
 
 func (c *nodesController) announce(reason, format string, these, butNot []operatorv1.NodeStatus) {
+	known := map[string]bool{}
+	for _, entry := range butNot {
+		known[entry.NodeName] = true
+	}
 	for _, entry := range these {
-		if !slices.ContainsFunc(butNot, func(other operatorv1.NodeStatus) bool { return other.NodeName == entry.NodeName }) {
+		if !known[entry.NodeName] {
 			c.operand.Events.Eventf(reason, format, entry.NodeName)
 		}
 	}

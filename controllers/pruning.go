@@ -129,7 +129,7 @@ func (c *pruningController) args(latest int32, keep []int32) []string {
 }
 
 func (c *pruningController) prunable(name string) bool {
-	intent, _, _ := c.operand.Intent() // the installer controller reports a fault in it
+	intent, _ := c.operand.Intent() // the installer controller reports a fault in it
 	node, err := c.operand.Nodes.Lister().Get(name)
 	return err == nil && operand.NodeReady(node) != corev1.ConditionUnknown && !slices.Contains(intent.Held, name)
 }
@@ -181,7 +181,7 @@ func (c *pruningController) launch(ctx context.Context, node string, d *disk, la
 	}
 	d.started = o.Clock.Now()
 	return status.Fail(c.pods.Create(ctx, o.NewNodePod(operand.NodePod{
-		Name: o.Scope.PrunerPod(latest, node), Node: node, App: api.AppPruner, Owner: owner, Command: c.Command, Args: args,
+		Name: o.Scope.PrunerPod(latest, node), Node: node, App: api.AppPruner, Owners: operand.OwnedBy(owner), Command: c.Command, Args: args,
 		Mounts: []operand.HostMount{
 			{Name: "resources", Path: api.ResourceDir},
 			{Name: "manifests", Path: api.ManifestDir, ReadOnly: true},

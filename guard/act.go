@@ -71,7 +71,7 @@ func (c *controller) writeAccount(ctx context.Context, d decision) (err error) {
 // can show a drain's eviction before the cordon that came first.
 func (c *controller) create(ctx context.Context, pod *corev1.Pod) error {
 	node, err := c.Kube.CoreV1().Nodes().Get(ctx, pod.Spec.NodeName, metav1.GetOptions{})
-	if err != nil || cordoned(node) {
+	if err != nil || operand.Cordoned(node) {
 		return err
 	}
 	if err := c.pods.Create(ctx, pod); err != nil {

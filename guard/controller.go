@@ -43,6 +43,10 @@ type Config struct {
 	// Port and Path are where the operand answers over HTTPS when it is ready.
 	Port int
 	Path string
+	// Scheme, Host and Headers, if set, replace HTTPS, the operand's address and none.
+	Scheme  corev1.URIScheme
+	Host    string
+	Headers []corev1.HTTPHeader
 	// UnhealthyPodEvictionPolicy is the budget's. With AlwaysAllow, a node whose
 	// operand is down can be drained even while others are down too.
 	UnhealthyPodEvictionPolicy *policyv1.UnhealthyPodEvictionPolicyType
@@ -78,7 +82,8 @@ type controller struct {
 // Config that is valid. It reports as GuardControllerDegraded.
 func New(o *operand.Operand, config Config) *loop.Controller {
 	c := &controller{Operand: o, wanted: config.Wanted, pods: operand.PodWriter{Operand: o}, template: template{
-		namespace: o.Namespace, operand: o.Pod, scope: o.Scope, image: o.Image,
+		namespace: o.Namespace, operand: o.Pod, scope: o.Scope, image: o.Image, owners: o.Meta("").OwnerReferences,
+		scheme: config.Scheme, host: config.Host, headers: config.Headers,
 		installer: config.Installer, port: config.Port, path: config.Path, policy: config.UnhealthyPodEvictionPolicy,
 	}}
 	if c.wanted == nil {

@@ -79,7 +79,7 @@ func (t template) decide(s snapshot, now time.Time) decision {
 // working guard is left for its turn.
 func (t template) tend(d *decision, m member, now time.Time) (waits bool) {
 	// Whoever drains a node needs its guard to stay gone.
-	if cordoned(m.node) || m.address() == "" {
+	if operand.Cordoned(m.node) || m.address() == "" {
 		return false
 	}
 	want := t.pod(m.node, m.address())

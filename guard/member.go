@@ -17,13 +17,6 @@ type member struct {
 	mirror, guard *corev1.Pod
 }
 
-// cordoned reads the field as well as the taint, which follows it only later.
-func cordoned(node *corev1.Node) bool {
-	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return taint.Key == corev1.TaintNodeUnschedulable && taint.Effect == corev1.TaintEffectNoSchedule
-	})
-}
-
 func (m member) nodeReady() bool { return operand.NodeReady(m.node) == corev1.ConditionTrue }
 
 // address is the operand's, or "" while it has none.
@@ -36,7 +29,7 @@ func (m member) address() string {
 
 // sound reports whether the member serves and would hold off a drain.
 func (m member) sound() bool {
-	return m.nodeReady() && !cordoned(m.node) &&
+	return m.nodeReady() && !operand.Cordoned(m.node) &&
 		m.mirror != nil && content.Ready(m.mirror) && m.guard != nil && content.Ready(m.guard)
 }
 
@@ -64,7 +57,7 @@ func (t template) assess(guard, want *corev1.Pod) fitness {
 	switch {
 	case probe == nil || probe.Host != wanted.Host:
 		return useless
-	case has.Image != wants.Image || probe.Port != wanted.Port || probe.Path != wanted.Path,
+	case has.Image != wants.Image || probe.Port != wanted.Port || probe.Path != wanted.Path || probe.Scheme != wanted.Scheme,
 		guard.Spec.Hostname != want.Spec.Hostname || guard.Spec.ServiceAccountName != want.Spec.ServiceAccountName:
 		return outdated
 	case !running(guard):

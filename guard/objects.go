@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"crypto/sha1" //nolint:gosec // it names a host, as library-go does
 	"crypto/sha256"
 	"encoding/json"
@@ -24,15 +25,19 @@ type template struct {
 	namespace, operand string
 	scope              api.Scope
 	image              string
+	owners             []metav1.OwnerReference
 	// installer is the one command that the image is known to have.
 	installer []string
 	port      int
 	path      string
+	scheme    corev1.URIScheme
+	host      string
+	headers   []corev1.HTTPHeader
 	policy    *policyv1.UnhealthyPodEvictionPolicyType
 }
 
 func (t template) meta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: t.namespace, Name: name, Labels: t.scope.Labels(api.AppGuard)}
+	return metav1.ObjectMeta{Namespace: t.namespace, Name: name, Labels: t.scope.Labels(api.AppGuard), OwnerReferences: t.owners}
 }
 
 func (t template) account() *corev1.ServiceAccount {
@@ -42,7 +47,7 @@ func (t template) account() *corev1.ServiceAccount {
 // budget lets one of so many guards go.
 func (t template) budget(guards int) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: t.namespace, Name: api.GuardBudget(t.operand)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: t.namespace, Name: api.GuardBudget(t.operand), Labels: t.scope.Set(), OwnerReferences: t.owners},
 		Spec: policyv1.PodDisruptionBudgetSpec{
 			MinAvailable:               new(intstr.FromInt(max(guards-1, 0))),
 			Selector:                   &metav1.LabelSelector{MatchLabels: t.scope.Labels(api.AppGuard)},
@@ -96,7 +101,8 @@ func (t template) container(address string) corev1.Container {
 		ReadinessProbe: &corev1.Probe{
 			PeriodSeconds: 5, TimeoutSeconds: 5, FailureThreshold: 3, SuccessThreshold: 1,
 			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{
-				Scheme: corev1.URISchemeHTTPS, Host: address, Port: intstr.FromInt(t.port), Path: t.path,
+				Scheme: cmp.Or(t.scheme, corev1.URISchemeHTTPS), Host: cmp.Or(t.host, address),
+				Port: intstr.FromInt(t.port), Path: t.path, HTTPHeaders: t.headers,
 			}},
 		},
 	}

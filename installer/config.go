@@ -36,4 +36,10 @@ type Config struct {
 	SwapCheck SwapCheck
 	// StartupMonitor, if it says yes, allows a revert across images.
 	StartupMonitor func() (bool, error)
+	// Turns, if set, is shared with other operands, which it knows by their pods' names.
+	Turns *Turns
+	// ManifestFile replaces the pod ConfigMap's name with ".yaml".
+	ManifestFile string
+	Foreign      api.Foreign
+	NoNudge      bool
 }

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/loop"
@@ -19,7 +17,6 @@ import (
 	"github.com/keelson-project/keelson/installer/plan"
 	"github.com/keelson-project/keelson/revision"
 	"github.com/keelson-project/keelson/status"
-	"github.com/keelson-project/keelson/status/nodereport"
 )
 
 type controller struct {
@@ -27,7 +24,6 @@ type controller struct {
 	operand *operand.Operand
 	catalog *revision.Catalog
 	leases  *Leases
-	report  *nodereport.Board
 
 	pods      operand.PodWriter
 	memory    plan.Memory
@@ -38,10 +34,11 @@ type controller struct {
 	lacking string
 }
 
-// NewController returns the controller that rolls revisions out. It keeps the report up to date.
-func NewController(o *operand.Operand, catalog *revision.Catalog, leases *Leases, report *nodereport.Board, config Config) *loop.Controller {
+// NewController returns the controller that rolls revisions out. It keeps the operand's Report up to date.
+func NewController(o *operand.Operand, catalog *revision.Catalog, leases *Leases, config Config) *loop.Controller {
+	config.Turns = cmp.Or(config.Turns, &Turns{})
 	c := &controller{
-		Config: config, operand: o, catalog: catalog, leases: leases, report: report,
+		Config: config, operand: o, catalog: catalog, leases: leases,
 		pods: operand.PodWriter{Operand: o}, vetoes: vetoes{},
 	}
 	core := o.Informers.Core().V1()
@@ -49,9 +46,12 @@ func NewController(o *operand.Operand, catalog *revision.Catalog, leases *Leases
 		Source: status.Source{
 			Name: "InstallerController", Rank: 50, Degraded: api.InstallerControllerDegraded, Conditions: plan.ConditionTypes(),
 		},
-		Informers:  append(catalog.Informers(), core.Pods().Informer(), core.ServiceAccounts().Informer(), o.Nodes.Informer()),
-		Sync:       c.sync,
-		Background: leases.notify,
+		Informers: append(catalog.Informers(), core.Pods().Informer(), core.ServiceAccounts().Informer(), o.Nodes.Informer()),
+		Sync:      c.sync,
+		Subscribe: func(ctx context.Context, wake func()) {
+			leases.revived.Subscribe(ctx, wake)
+			c.Turns.watch(ctx, wake)
+		},
 	})
 }
 
@@ -63,7 +63,7 @@ func (c *controller) sync(ctx context.Context, state operand.State) status.Resul
 	if err = errors.Join(err, c.pods.CaughtUp()); err != nil {
 		return status.Fail(err)
 	}
-	intent, intentHolder, intentErr := c.operand.Intent()
+	intent, intentErr := c.operand.Intent()
 	policy, policyErr := c.policy(state)
 	seen := c.observe(state, intent, policy)
 	decision := c.decide(ctx, &seen.Snapshot)
@@ -72,8 +72,11 @@ func (c *controller) sync(ctx context.Context, state operand.State) status.Resul
 	if err := c.commit(ctx, seen, decision); err != nil {
 		return result.Merge(status.Fail(err))
 	}
-	result = result.Merge(c.act(ctx, seen, decision), status.Fail(c.acknowledge(ctx, intent, intentHolder, decision.Served)))
-	return result.Merge(c.summarize(seen, &decision))
+	acted := c.act(ctx, seen, decision)
+	if decision.Turn == plan.TurnPreparing && !acted.Done() {
+		c.Turns.Release(c.operand.Pod) // an installer that cannot be made must not hold other operands up
+	}
+	return result.Merge(acted, status.Fail(c.acknowledge(ctx, intent, decision.Served)), c.summarize(seen, &decision))
 }
 
 // policy pauses the rollout, and says why, while an installer could not do its work.
@@ -160,40 +163,13 @@ func (c *controller) remove(ctx context.Context, pod *corev1.Pod) error {
 }
 
 // acknowledge takes the requests that are done out of the intent.
-func (c *controller) acknowledge(ctx context.Context, intent api.Intent, holder *corev1.ConfigMap, served []string) error {
+func (c *controller) acknowledge(ctx context.Context, seen api.Intent, served []string) error {
 	if len(served) == 0 {
 		return nil
 	}
-	maps.DeleteFunc(intent.Requests, func(node string, _ api.Request) bool { return slices.Contains(served, node) })
-	holder = holder.DeepCopy()
-	holder.Data[api.IntentKey] = intent.Encode()
-	_, err := c.operand.Kube.CoreV1().ConfigMaps(holder.Namespace).Update(ctx, holder, metav1.UpdateOptions{})
-	return err
-}
-
-func (c *controller) summarize(seen *observation, decision *plan.Decision) status.Result {
-	mirrors := map[string]nodereport.Mirror{}
-	for i := range seen.Members {
-		if m := &seen.Members[i]; m.Mirror.Identity != "" {
-			mirrors[m.Status.NodeName] = nodereport.Mirror{Revision: m.Mirror.Revision, FallbackFor: m.Mirror.FallbackFor, Message: m.Mirror.FallbackCause}
-		}
-	}
-	c.report.Set(nodereport.Assemble(decision.Nodes, mirrors))
-	for i := range seen.Members {
-		m := &seen.Members[i]
-		c.report.Override(m.Status.NodeName, cmp.Or(m.Recalled.Blocked, m.Recalled.Drift))
-	}
-
-	conditions, wake := plan.Conditions(&seen.Snapshot, decision, seen.state.Raised)
-	result := status.Result{}.WithConditions(conditions...)
-	deadlines := []time.Time{wake, decision.Wake}
-	for _, veto := range c.vetoes {
-		deadlines = append(deadlines, veto.until)
-	}
-	for _, deadline := range deadlines {
-		if deadline.After(seen.Now) {
-			result = result.Merge(status.RequeueAfter(max(-c.operand.Clock.Since(deadline), time.Millisecond)))
-		}
-	}
-	return result
+	return c.operand.EditIntent(ctx, func(intent *api.Intent) {
+		maps.DeleteFunc(intent.Requests, func(node string, request api.Request) bool {
+			return request == seen.Requests[node] && slices.Contains(served, node)
+		})
+	})
 }

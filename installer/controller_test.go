@@ -22,7 +22,6 @@ import (
 	"github.com/keelson-project/keelson/installer"
 	"github.com/keelson-project/keelson/internal/operandtest"
 	"github.com/keelson-project/keelson/revision"
-	"github.com/keelson-project/keelson/status/nodereport"
 )
 
 type fixture struct {
@@ -48,7 +47,7 @@ func newFixture(t *testing.T, config installer.Config) *fixture {
 	f.Status.LatestAvailableRevision, f.Status.NodeStatuses = 1, []operatorv1.NodeStatus{{NodeName: "a"}}
 	leases := installer.NewLeases(f.Client, f.Clock)
 	go leases.Run(t.Context())
-	f.controller = installer.NewController(f.Operand, revision.NewCatalog(f.Operand), leases, &nodereport.Board{}, config)
+	f.controller = installer.NewController(f.Operand, revision.NewCatalog(f.Operand), leases, config)
 	return f
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/keelson-project/keelson/installer/plan"
+	"github.com/keelson-project/keelson/internal/notify"
 )
 
 // Leases notes when each node's Lease is renewed, by the operator's clock. One
@@ -27,14 +27,15 @@ type Leases struct {
 	mutex   sync.Mutex
 	beats   map[string]plan.Heartbeat
 	refusal error
-	wakers  map[*func()]bool
+	// revived tells when an overdue Lease is renewed.
+	revived notify.Signal
 }
 
 // NewLeases returns Leases for the caller to Run.
 func NewLeases(client kubernetes.Interface, clock clock.PassiveClock) *Leases {
 	l := &Leases{
 		informer: coordinationinformers.NewLeaseInformer(client, corev1.NamespaceNodeLease, 0, nil),
-		clock:    clock, beats: map[string]plan.Heartbeat{}, wakers: map[*func()]bool{},
+		clock:    clock, beats: map[string]plan.Heartbeat{},
 	}
 	// Neither call can fail before the informer has started.
 	_ = l.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
@@ -75,23 +76,14 @@ func (l *Leases) change(edit func() (wake bool)) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if edit() {
-		for wake := range l.wakers {
-			(*wake)()
-		}
+		l.revived.Notify()
 	}
 }
 
-// notify calls wake, until the context ends, whenever an overdue Lease is renewed.
-func (l *Leases) notify(ctx context.Context, wake func()) {
-	l.change(func() bool { l.wakers[&wake] = true; return true })
-	<-ctx.Done()
-	l.change(func() bool { delete(l.wakers, &wake); return false })
-}
-
-func (l *Leases) lastRenewed(node string) time.Time {
+func (l *Leases) heartbeat(node string) plan.Heartbeat {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.beats[node].Renewed
+	return l.beats[node]
 }
 
 // filled reports whether the Leases are known, or the error that keeps them unknown.

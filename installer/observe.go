@@ -68,7 +68,7 @@ func (c *controller) load(seen *observation, number int32, node string) {
 		return
 	}
 	view := plan.Revision{Digest: found.Digest, Allowance: api.ReadyTimeout}
-	if pods := c.rendered.pods(found, node); len(pods) > 0 {
+	if pods := c.rendered.pods(found, c.operand.Tokens(node)); len(pods) > 0 {
 		view.Allowance = content.GracePeriod(pods[0]) + max(api.ReadyTimeout, content.ProbeAllowance(pods[0]))
 	}
 	seen.Revisions[number] = view
@@ -79,14 +79,14 @@ func (c *controller) observeMember(seen *observation, status operatorv1.NodeStat
 	mirror := o.Mirror(name)
 	member := plan.Member{Status: status, Mirror: viewMirror(mirror), Veto: c.vetoes.standing(name, seen.Now)}
 	if node, err := o.Nodes.Lister().Get(name); err == nil {
-		ready := operand.NodeReady(node)
+		ready, beat := operand.NodeReady(node), c.leases.heartbeat(name)
 		member.Node = plan.Node{
 			Ready: ready == corev1.ConditionTrue, Silent: ready == corev1.ConditionUnknown,
-			Renewed: c.leases.lastRenewed(name), Drained: node.Spec.Unschedulable && !c.guarded(name),
+			Renewed: beat.Renewed, Steady: beat.Steady, Drained: operand.Cordoned(node) && !c.guarded(name),
 		}
 	}
 	if _, whole := seen.Revisions[status.CurrentRevision]; whole && mirror != nil && member.Mirror.Revision == status.CurrentRevision {
-		if pods := c.rendered.pods(seen.revisions[status.CurrentRevision], name); len(pods) > 0 {
+		if pods := c.rendered.pods(seen.revisions[status.CurrentRevision], o.Tokens(name)); len(pods) > 0 {
 			member.Mirror.Altered = altered(mirror, pods[0])
 		}
 	}
@@ -108,14 +108,15 @@ type renderings struct {
 }
 
 type rendering struct {
-	number       int32
-	digest, node string
+	number int32
+	digest string
+	node   content.Tokens
 }
 
 func (r *renderings) begin() { r.older, r.recent = r.recent, map[rendering][]*corev1.Pod{} }
 
 // pods returns a revision's pods on a node, the operand first, or none if they do not decode.
-func (r *renderings) pods(of revision.Revision, node string) []*corev1.Pod {
+func (r *renderings) pods(of revision.Revision, node content.Tokens) []*corev1.Pod {
 	key := rendering{of.Number, of.Digest, node}
 	if pods, ok := r.recent[key]; ok {
 		return pods

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/library-go/pkg/operator/loglevel"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -15,6 +16,7 @@ import (
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/installer/plan"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/revision"
 )
 
 // imageContainer starts the name of each container that is there only to have its image pulled.
@@ -22,32 +24,9 @@ const imageContainer = "pull-"
 
 func (c *controller) installerPod(seen *observation, launch plan.Launch, endpoints []string) (*corev1.Pod, error) {
 	o, revision := c.operand, seen.revisions[launch.Revision]
-	args := []string{
-		fmt.Sprintf("-v=%d", loglevel.LogLevelToVerbosity(seen.state.Spec.LogLevel)),
-		operand.Flag(api.FlagRevision, api.FormatRevision(launch.Revision)),
-		operand.Flag(api.FlagNamespace, o.Namespace),
-		operand.Flag(api.FlagPod, o.PodConfigMap()),
-		operand.Flag(api.FlagResourceDir, api.ResourceDir),
-		operand.Flag(api.FlagManifestDir, api.ManifestDir),
-	}
-	args = append(args, resourceFlags(o.Inputs.ConfigMaps, api.FlagConfigMaps, api.FlagOptionalConfigMaps)...)
-	args = append(args, resourceFlags(o.Inputs.Secrets, api.FlagSecrets, api.FlagOptionalSecrets)...)
-	if c.CertDir != "" {
-		args = append(args, operand.Flag(api.FlagCertDir, path.Join(api.ResourceDir, c.CertDir)))
-		args = append(args, resourceFlags(c.Certs.ConfigMaps, api.FlagCertConfigMaps, api.FlagOptionalCertConfigMaps)...)
-		args = append(args, resourceFlags(c.Certs.Secrets, api.FlagCertSecrets, api.FlagOptionalCertSecrets)...)
-	}
-	args = append(args, operand.Flag(api.FlagDigest, revision.Digest))
-	if o.Scope != "" {
-		args = append(args, operand.Flag(api.FlagScope, string(o.Scope)))
-	}
-	if len(endpoints) > 0 {
-		args = append(args, operand.Flag(api.FlagAPIEndpoints, strings.Join(endpoints, ",")))
-	}
-
 	pod := o.NewNodePod(operand.NodePod{
 		Name: o.Scope.InstallerPod(launch.Revision, launch.Retry, launch.Node), Node: launch.Node,
-		App: api.AppInstaller, Owner: revision.Owner, Command: slices.Clone(c.Command), Args: args,
+		App: api.AppInstaller, Owners: operand.OwnedBy(revision.Owner), Command: slices.Clone(c.Command), Args: c.args(revision, seen.state.Spec.LogLevel, endpoints),
 		Mounts: []operand.HostMount{
 			{Name: "resources", Path: api.ResourceDir},
 			{Name: "manifests", Path: api.ManifestDir},
@@ -62,7 +41,7 @@ func (c *controller) installerPod(seen *observation, launch plan.Launch, endpoin
 	mountToken(pod)
 	// Putting back what a node has run stops nothing that an absent image could keep down.
 	if mirror := o.Mirror(launch.Node); mirror == nil || content.Revision(mirror) != launch.Revision {
-		pod.Spec.Containers = append(pod.Spec.Containers, pullers(c.rendered.pods(revision, launch.Node), mirror, o.Image)...)
+		pod.Spec.Containers = append(pod.Spec.Containers, pullers(c.rendered.pods(revision, o.Tokens(launch.Node)), mirror, o.Image)...)
 	}
 	if c.MutatePod != nil {
 		if err := c.MutatePod(pod, launch.Node, seen.state.Spec, launch.Revision); err != nil {
@@ -70,6 +49,42 @@ func (c *controller) installerPod(seen *observation, launch plan.Launch, endpoin
 		}
 	}
 	return pod, nil
+}
+
+func (c *controller) args(revision revision.Revision, level operatorv1.LogLevel, endpoints []string) []string {
+	o := c.operand
+	args := []string{
+		fmt.Sprintf("-v=%d", loglevel.LogLevelToVerbosity(level)),
+		operand.Flag(api.FlagRevision, api.FormatRevision(revision.Number)),
+		operand.Flag(api.FlagNamespace, o.Namespace),
+		operand.Flag(api.FlagPod, o.PodConfigMap()),
+		operand.Flag(api.FlagResourceDir, api.ResourceDir),
+		operand.Flag(api.FlagManifestDir, api.ManifestDir),
+	}
+	args = append(args, resourceFlags(revision.Inputs.ConfigMaps, api.FlagConfigMaps, api.FlagOptionalConfigMaps)...)
+	args = append(args, resourceFlags(revision.Inputs.Secrets, api.FlagSecrets, api.FlagOptionalSecrets)...)
+	if c.CertDir != "" {
+		args = append(args, operand.Flag(api.FlagCertDir, path.Join(api.ResourceDir, c.CertDir)))
+		args = append(args, resourceFlags(c.Certs.ConfigMaps, api.FlagCertConfigMaps, api.FlagOptionalCertConfigMaps)...)
+		args = append(args, resourceFlags(c.Certs.Secrets, api.FlagCertSecrets, api.FlagOptionalCertSecrets)...)
+	}
+	args = append(args, operand.Flag(api.FlagDigest, revision.Digest))
+	optional := func(name, value string) {
+		if value != "" {
+			args = append(args, operand.Flag(name, value))
+		}
+	}
+	optional(api.FlagScope, string(o.Scope))
+	optional(api.FlagAPIEndpoints, strings.Join(endpoints, ","))
+	optional(api.FlagManifestFile, c.ManifestFile)
+	optional(api.FlagForeign, string(c.Foreign))
+	if revision.NamesOperatorImage() {
+		optional(api.FlagImage, o.Image)
+	}
+	if c.NoNudge {
+		optional(api.FlagNudge, "false")
+	}
+	return args
 }
 
 func resourceFlags(resources []api.Resource, required, optional string) []string {

@@ -35,7 +35,7 @@ func (v vetoes) standing(node string, now time.Time) string {
 // decide returns the next step that the operator's own check does not refuse.
 func (c *controller) decide(ctx context.Context, s *plan.Snapshot) plan.Decision {
 	for {
-		decision := plan.Decide(s)
+		decision := c.Turns.decide(c.operand.Pod, s)
 		grant := decision.Grant
 		if grant == nil || !grant.Disrupts || c.SwapCheck == nil {
 			return decision

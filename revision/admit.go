@@ -1,7 +1,9 @@
 package revision
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,33 +18,79 @@ import (
 )
 
 func refuse(o *operand.Operand, err error) error {
-	return status.Terminal("InvalidManifest", fmt.Errorf("no revision is made from ConfigMap %s: %w", o.PodConfigMap(), err))
+	return status.Terminal("InvalidManifest", fmt.Errorf("no revision is made from %s: %w", o.Origin(), err))
 }
 
 // admit returns a terminal error for a revision that some node could not run.
 func admit(ctx context.Context, o *operand.Operand, revision Revision, state operand.State) error {
-	nodes := []string{"node"}
-	for _, node := range state.Status.NodeStatuses {
-		nodes = append(nodes, node.NodeName)
+	if err := withinLimits(revision); err != nil {
+		return status.Terminal("TooLarge", fmt.Errorf("no revision is made: %w", err))
 	}
-	nodes = nodes[min(1, len(nodes)-1):] // the stand-in serves only until there are real ones
-
-	var manifests []content.Manifest
-	for _, node := range nodes {
-		var err error
-		if manifests, err = revision.Manifests(node); err != nil {
-			return refuse(o, err)
+	// The stand-in serves only until there are real nodes, and for an address that one has yet to report.
+	tokens := content.StandIn(revision.Number)
+	manifests, err := validated(o, revision, tokens)
+	for _, node := range state.Status.NodeStatuses {
+		tokens.Node, tokens.NodeIP = node.NodeName, cmp.Or(o.Tokens(node.NodeName).NodeIP, tokens.NodeIP)
+		if manifests, err = validated(o, revision, tokens); err != nil {
+			break
 		}
-		if err := content.Validate(manifests, o.Namespace, o.Pod, revision.Number); err != nil {
-			return refuse(o, err)
-		}
+	}
+	if err == nil {
+		err = checkFiles(revision, manifests, tokens)
+	}
+	if err != nil {
+		return refuse(o, err)
 	}
 	for _, manifest := range manifests {
-		if err := dryRun(ctx, o, manifest, nodes[len(nodes)-1]); err != nil {
+		if err := dryRun(ctx, o, manifest, tokens.Node); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func withinLimits(revision Revision) error {
+	size := 0
+	for _, it := range revision.items {
+		size += it.Size()
+	}
+	switch count := len(revision.Inputs.ConfigMaps) + len(revision.Inputs.Secrets); {
+	case count > api.MaxInputs:
+		return fmt.Errorf("there are %d ConfigMaps and Secrets, and the limit is %d", count, api.MaxInputs)
+	case size > api.MaxRevisionBytes:
+		return fmt.Errorf("the inputs hold %d bytes, and the limit is %d MiB", size, api.MaxRevisionBytes>>20)
+	}
+	return nil
+}
+
+func validated(o *operand.Operand, revision Revision, tokens content.Tokens) ([]content.Manifest, error) {
+	manifests, err := revision.Manifests(tokens)
+	if err != nil {
+		return nil, err
+	}
+	return manifests, content.Validate(manifests, o.Namespace, o.Pod, revision.Number)
+}
+
+// checkFiles finds an unknown token, or a volume that asks for what the revision lacks.
+func checkFiles(revision Revision, manifests []content.Manifest, tokens content.Tokens) (problems error) {
+	for _, it := range revision.items {
+		if it.Delimited {
+			_, err := it.Files(tokens)
+			problems = errors.Join(problems, err)
+		}
+	}
+	for _, manifest := range manifests {
+		for _, volume := range manifest.Volumes {
+			var err error
+			if source := revision.find(volume.Kind, volume.Source.Name); source != nil {
+				_, err = volume.Files(source.Keys())
+			} else if !volume.Source.Optional {
+				err = fmt.Errorf("volume %s: %s/%s is not in the revision", volume.Name, volume.Kind, volume.Source.Name)
+			}
+			problems = errors.Join(problems, err)
+		}
+	}
+	return problems
 }
 
 // dryRun borrows the API server's validation, which is the kubelet's, by

@@ -1,7 +1,9 @@
 package revision
 
 import (
+	"context"
 	"slices"
+	"strings"
 	"weak"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,12 +23,33 @@ type Revision struct {
 	// Owner is the ConfigMap that stands for it.
 	Owner  *corev1.ConfigMap
 	Digest string
+	// Inputs are those that the operand had when it was made.
+	Inputs api.Inputs
 	items  []item
 }
 
-// Manifests renders the revision's pods for a node, the operand's first.
-func (r Revision) Manifests(node string) ([]content.Manifest, error) {
-	return content.Manifests(r.items[0].Object, content.Tokens{Revision: r.Number, Node: node}, r.Digest)
+// Manifests renders the revision's pods with a node's tokens, the operand's first.
+func (r Revision) Manifests(tokens content.Tokens) ([]content.Manifest, error) {
+	tokens.Revision = r.Number
+	return content.Manifests(r.items[0].Object, tokens, r.Digest)
+}
+
+// NamesOperatorImage reports whether a manifest of the revision holds api.OperatorImage.
+func (r Revision) NamesOperatorImage() bool {
+	for _, text := range r.items[0].Text {
+		if strings.Contains(text, api.OperatorImage) {
+			return true
+		}
+	}
+	return false
+}
+
+// find returns one of the revision's objects, or nil.
+func (r Revision) find(kind content.Kind, name string) *item {
+	if i := slices.IndexFunc(r.items, func(it item) bool { return it.Kind == kind && it.Name == name }); i >= 0 {
+		return &r.items[i]
+	}
+	return nil
 }
 
 // A Catalog reads an operand's revisions from the cache.
@@ -48,8 +71,16 @@ func (c *Catalog) Informers() []cache.SharedInformer {
 	return []cache.SharedInformer{core.ConfigMaps().Informer(), core.Secrets().Informer()}
 }
 
-// Get returns a revision, or says why it cannot be installed.
+// Get returns a revision, or says why it cannot be installed. Then only its Owner may be set.
 func (c *Catalog) Get(number int32) (Revision, error) { return c.read(cached(c.operand), number) }
+
+// getSurely does not take a cache's word for it that a revision is damaged.
+func (c *Catalog) getSurely(ctx context.Context, number int32) (Revision, error) {
+	if revision, err := c.Get(number); err == nil {
+		return revision, nil
+	}
+	return c.read(live(ctx, c.operand), number)
+}
 
 func (c *Catalog) read(from reader, number int32) (Revision, error) {
 	scope := c.operand.Scope
@@ -62,16 +93,26 @@ func (c *Catalog) read(from reader, number int32) (Revision, error) {
 	case !ready(owner):
 		return Revision{}, incompletef("revision %d is a draft", number)
 	}
-	items, err := from.all(c.operand.Inputs, func(name string) string { return scope.Copy(name, number) })
+	inputs := c.inputsOf(owner)
+	items, err := from.all(inputs, func(name string) string { return scope.Copy(name, number) })
 	if err != nil {
-		return Revision{}, err
+		return Revision{Owner: owner}, err
 	}
 	digest := c.digest(items)
 	// library-go records no digest.
 	if recorded, ok := owner.Annotations[api.AnnotationDigest]; ok && recorded != digest {
-		return Revision{}, incompletef("revision %d no longer has the content that it was made with", number)
+		return Revision{Owner: owner}, incompletef("revision %d no longer has the content that it was made with", number)
 	}
-	return Revision{Number: number, Owner: owner, Digest: digest, items: items}, nil
+	return Revision{Number: number, Owner: owner, Digest: digest, Inputs: inputs, items: items}, nil
+}
+
+// inputsOf takes a revision that lists no inputs, or that is of another pod's ConfigMap, to have the operand's.
+func (c *Catalog) inputsOf(owner *corev1.ConfigMap) api.Inputs {
+	listed := api.DecodeRevisionRecord(owner.Data).Inputs
+	if len(listed.ConfigMaps) == 0 || listed.ConfigMaps[0] != c.operand.Inputs.ConfigMaps[0] {
+		return c.operand.Inputs
+	}
+	return listed
 }
 
 // Stored returns the numbers of the revisions in the API, drafts included, in order.
@@ -103,17 +144,19 @@ func (c *Catalog) Current(number int32) bool {
 
 // wanted returns the content that the next revision would have.
 func (c *Catalog) wanted() (Revision, error) {
-	items, err := cached(c.operand).all(c.operand.Inputs, func(name string) string { return name })
+	items, err := sources(c.operand, c.operand.Inputs)
 	if err != nil {
 		return Revision{}, err
 	}
-	return Revision{Digest: c.digest(items), items: items}, nil
+	return Revision{Digest: c.digest(items), Inputs: c.operand.Inputs, items: items}, nil
 }
 
+// digest also notes each item's own.
 func (c *Catalog) digest(items []item) string {
 	digests := make([]string, len(items))
 	for i := range items {
-		digests[i] = c.digestOf(items[i])
+		items[i].digest = c.digestOf(items[i])
+		digests[i] = items[i].digest
 	}
 	return content.CombineDigests(digests)
 }

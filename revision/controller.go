@@ -1,27 +1,23 @@
 package revision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/loop"
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/status"
+	"github.com/keelson-project/keelson/status/nodereport"
 )
 
-// hookPoll is how often a hook that said no is asked again.
-const hookPoll = 2 * time.Second
-
-// Hooks let an operator hold a revision back. Nil hooks always agree.
-type Hooks struct {
-	Precondition   PreconditionFunc
-	ReadinessCheck ReadinessCheckFunc
-}
+// noDigest stands for the digest of inputs that are not all there.
+const noDigest = "incomplete"
 
 type controller struct {
 	Hooks
@@ -35,6 +31,8 @@ type controller struct {
 	damaged int32
 	// draft, if set, has all of its copies.
 	draft *draft
+	// refused describes the inputs that refusal is about.
+	refused, refusal string
 }
 
 // NewController returns the controller that makes revisions.
@@ -47,150 +45,145 @@ func NewController(o *operand.Operand, catalog *Catalog, hooks Hooks) *loop.Cont
 	})
 }
 
+// A situation compares the inputs with the latest revision.
+type situation struct {
+	operand.State
+	latest int32
+	// wanted holds the inputs unless they are lacking, and previous the latest revision unless there is damage.
+	wanted, previous Revision
+	lacking, damage  error
+}
+
+func (s situation) digest() string { return cmp.Or(s.wanted.Digest, noDigest) }
+
+// inputs changes whenever the inputs do.
+func (s situation) inputs() string { return fmt.Sprint(s.wanted.Digest, s.lacking) }
+
+// overridden reports whether an undo holds against the inputs.
+func (s situation) overridden() bool {
+	return s.previous.Owner != nil && s.previous.Owner.Annotations[api.AnnotationOverrides] == s.digest()
+}
+
+func (s situation) current() bool {
+	return s.damage == nil && (s.previous.Digest == s.wanted.Digest || s.overridden())
+}
+
+func (s situation) proposal() proposal {
+	return proposal{Revision: s.wanted, reason: reason(s.latest, s.previous, s.damage, s.wanted)}
+}
+
 func (c *controller) sync(ctx context.Context, state operand.State) status.Result {
-	latest := state.Status.LatestAvailableRevision
-	if newest := c.catalog.newestReady(); newest > latest {
+	s := situation{State: state, latest: state.Status.LatestAvailableRevision}
+	if newest := c.catalog.newestReady(); newest > s.latest {
 		return status.Fail(c.publish(ctx, newest)).Merge(status.Refresh())
 	}
+	s.wanted, s.lacking = c.catalog.wanted()
+	s.wanted.Number = max(s.latest, state.Inherited) + 1
+	s.previous, s.damage = c.catalog.Get(s.latest)
+	intent, _ := c.operand.Intent() // the installer controller reports a fault in it
 
-	wanted, lacking := c.catalog.wanted()
-	wanted.Number = latest + 1
-	previous, damage := c.catalog.Get(latest)
-	if lacking == nil && damage == nil && previous.Digest == wanted.Digest {
-		c.settler, c.damaged, c.draft = settler{}, 0, nil
-		return status.Fail(discardDraft(ctx, c.operand, wanted.Number))
+	switch undo := intent.Undo; {
+	case undo != nil && undo.From == s.latest && undo.Refused == "":
+		c.tell(s, s.wanted.Number, "")
+		return c.undo(ctx, state, *undo, s.digest())
+	case s.current() && intent.Restart == s.latest:
+		return c.pursue(s, func() status.Result { return c.restart(ctx, s) })
+	case s.current():
+		c.tell(s, s.latest, "")
+		return c.rest(ctx, s)
 	}
-	inputs, firstSight := fmt.Sprint(wanted.Digest, lacking), c.settler == settler{}
-	if c.settler.remaining(inputs, c.operand.Clock.Now()) > 0 {
-		if firstSight && lacking == nil && damage == nil {
+	return c.pursue(s, func() status.Result { return c.revise(ctx, s) })
+}
+
+func (c *controller) tell(s situation, revision int32, refusal string) {
+	c.operand.Report.SetInputs(nodereport.Inputs{Revision: revision, Generation: s.Generation, Refusal: refusal})
+}
+
+// pursue reports that a revision is on its way before the work begins, and afterwards what keeps it from being made.
+func (c *controller) pursue(s situation, work func() status.Result) status.Result {
+	if c.refused != s.inputs() {
+		c.refused, c.refusal = s.inputs(), ""
+	}
+	c.tell(s, s.wanted.Number, c.refusal)
+	result := work()
+	switch err := result.Err(); {
+	case err == nil:
+		c.refusal = ""
+	case result.Terminal(), s.Raised(api.RevisionControllerDegraded) && !operand.Outdated(err):
+		c.refusal = status.Bounded(err.Error())
+	}
+	c.tell(s, s.wanted.Number, c.refusal)
+	return result
+}
+
+// rest tidies up while the latest revision is as it should be.
+func (c *controller) rest(ctx context.Context, s situation) status.Result {
+	c.settler, c.damaged, c.draft, c.refused = settler{}, 0, nil, ""
+	result := status.Fail(discardDraft(ctx, c.operand, s.wanted.Number))
+	if s.lacking != nil {
+		return result.Merge(status.Fail(missingInput(s.lacking)))
+	}
+	if owner := s.previous.Owner; metav1.HasAnnotation(owner.ObjectMeta, api.AnnotationOverrides) && !s.overridden() {
+		// The inputs have caught up with the undo. If they return to what was undone, that is a new wish.
+		owner = owner.DeepCopy()
+		delete(owner.Annotations, api.AnnotationOverrides)
+		_, err := c.operand.Kube.CoreV1().ConfigMaps(owner.Namespace).Update(ctx, owner, metav1.UpdateOptions{})
+		result = result.Merge(status.Fail(err))
+	}
+	return result
+}
+
+func (c *controller) restart(ctx context.Context, s situation) status.Result {
+	p := proposal{Revision: s.previous, reason: "restart"}
+	if p.Number = s.wanted.Number; s.overridden() {
+		p.marks = map[string]string{api.AnnotationOverrides: s.digest()}
+	}
+	return c.make(ctx, s.State, p)
+}
+
+// revise makes a revision of the inputs, once they have settled.
+func (c *controller) revise(ctx context.Context, s situation) status.Result {
+	firstSight := c.settler == settler{}
+	if c.settler.remaining(s.inputs(), c.operand.Clock.Now()) > 0 {
+		if firstSight && s.lacking == nil && s.damage == nil {
 			// Copying takes about as long as settling, so the two overlap. What
 			// goes wrong, or is out of date by then, is dealt with afterwards.
-			c.prepare(ctx, state, wanted, c.reason(previous, nil, wanted))
+			c.prepare(ctx, s.State, s.proposal())
 		}
-		return c.settling(state, lacking, max(c.settler.remaining(inputs, c.operand.Clock.Now()), time.Millisecond))
+		return settling(s, max(c.settler.remaining(s.inputs(), c.operand.Clock.Now()), time.Millisecond))
 	}
 	c.settler.postpone()
-	if lacking != nil {
-		return status.Fail(missingInput(lacking))
+	if s.lacking != nil {
+		return status.Fail(missingInput(s.lacking))
 	}
-	if damage != nil && latest > c.damaged {
+	if s.damage != nil && s.latest > c.damaged {
 		// The cache may only be behind, and a needless revision restarts every node.
-		if previous, damage = c.catalog.read(live(ctx, c.operand), latest); damage != nil && !errors.Is(damage, errIncomplete) {
-			return status.Fail(damage)
+		if s.previous, s.damage = c.catalog.getSurely(ctx, s.latest); s.damage != nil && !errors.Is(s.damage, errIncomplete) {
+			return status.Fail(s.damage)
 		}
-		if damage == nil && previous.Digest == wanted.Digest {
+		if s.current() {
 			return status.Fail(operand.ErrStale)
 		}
-		c.damaged = latest
+		c.damaged = s.latest
 	}
-	reason := c.reason(previous, damage, wanted)
-	if result := c.prepare(ctx, state, wanted, reason); !result.Done() {
-		return result
+	if s.overridden() {
+		return status.Fail(status.Terminal("UndoDamaged", fmt.Errorf("the inputs were undone, so undo again or change them: %w", s.damage)))
 	}
-	return c.finish(ctx, reason)
+	return c.make(ctx, s.State, s.proposal())
 }
 
 // settling keeps a published complaint standing until the inputs have been judged anew.
-func (c *controller) settling(state operand.State, lacking error, wait time.Duration) status.Result {
-	if state.Raised(api.RevisionControllerDegraded) {
-		if lacking != nil {
-			return status.Fail(missingInput(lacking)).Merge(status.RequeueAfter(wait))
-		}
-		return status.Fail(operand.ErrStale).Merge(status.RequeueAfter(wait))
+func settling(s situation, wait time.Duration) status.Result {
+	result := status.RequeueAfter(wait)
+	switch {
+	case !s.Raised(api.RevisionControllerDegraded):
+		return result.Merge(status.Progress("the inputs are settling"))
+	case s.lacking != nil:
+		return result.Merge(status.Fail(missingInput(s.lacking)))
 	}
-	return status.Progress("the inputs are settling").Merge(status.RequeueAfter(wait))
+	return result.Merge(status.Fail(operand.ErrStale))
 }
 
 func missingInput(err error) error {
 	return status.Terminal("MissingInput", fmt.Errorf("no revision is made: %w", err))
-}
-
-// prepare leaves c.draft holding all of the wanted content, if its Result is done.
-func (c *controller) prepare(ctx context.Context, state operand.State, wanted Revision, reason string) status.Result {
-	if c.Precondition != nil {
-		if met, err := c.Precondition(ctx); err != nil || !met {
-			return status.Fail(err).Merge(status.WaitForExternal("the operator's precondition for a revision", hookPoll))
-		}
-	}
-	if c.draft != nil && c.draft.Number == wanted.Number && c.draft.Digest == wanted.Digest {
-		return status.Result{}
-	}
-	if c.judged != wanted.Digest {
-		err := admit(ctx, c.operand, wanted, state)
-		if status.Fail(err).Retry() {
-			return status.Fail(err)
-		}
-		c.judged, c.verdict = wanted.Digest, err
-	}
-	if c.verdict != nil {
-		return status.Fail(c.verdict)
-	}
-	d := &draft{Revision: wanted, operand: c.operand}
-	c.draft = nil
-	if err := d.claim(ctx, reason); err != nil {
-		return status.Fail(err)
-	}
-	if err := d.fill(ctx); err != nil {
-		return status.Fail(err)
-	}
-	c.draft = d
-	return status.Result{}
-}
-
-func (c *controller) finish(ctx context.Context, reason string) status.Result {
-	d := c.draft
-	if c.ReadinessCheck != nil {
-		if ready, err := c.ReadinessCheck(ctx, d.Number); err != nil || !ready {
-			return status.Fail(err).Merge(status.WaitForExternal("the operator's readiness check of the revision", hookPoll))
-		}
-	}
-	c.draft = nil
-	if err := d.seal(ctx); err != nil {
-		return status.Fail(err)
-	}
-	c.settler = settler{}
-	c.operand.Events.Eventf("StartingNewRevision", "new revision %d triggered by %q", d.Number, reason)
-	return status.Fail(c.publish(ctx, d.Number))
-}
-
-func (c *controller) publish(ctx context.Context, number int32) error {
-	state, err := c.operand.Resource.Read() // copying takes long enough for the status to have moved
-	if err != nil || !state.Managed() || state.Status.LatestAvailableRevision >= number {
-		return err
-	}
-	progress := state.Progress()
-	progress.Latest = number
-	if _, err := c.operand.Resource.Commit(ctx, state, progress); err != nil {
-		return err
-	}
-	c.operand.Events.Eventf("RevisionTriggered", "revision %d is available", number)
-	return nil
-}
-
-// reason names what has changed, and shows none of it.
-func (c *controller) reason(previous Revision, damage error, wanted Revision) string {
-	if wanted.Number == 1 {
-		return "first revision"
-	}
-	if damage != nil {
-		return damage.Error()
-	}
-	before := map[string]string{}
-	for _, it := range previous.items {
-		before[it.String()] = c.catalog.digestOf(it)
-	}
-	var changes []string
-	for _, it := range wanted.items {
-		if digest, existed := before[it.String()]; !existed {
-			changes = append(changes, it.String()+" was added")
-		} else if digest != c.catalog.digestOf(it) {
-			changes = append(changes, it.String()+" has changed")
-		}
-		delete(before, it.String())
-	}
-	for name := range before {
-		changes = append(changes, name+" was removed")
-	}
-	slices.Sort(changes)
-	return strings.Join(changes, ", ")
 }

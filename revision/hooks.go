@@ -9,6 +9,17 @@ import (
 // RevisionResource names an input. The name is library-go's.
 type RevisionResource = api.Resource
 
+// Hooks let an operator hold a revision back. Nil hooks always agree.
+type Hooks struct {
+	Precondition   PreconditionFunc
+	ReadinessCheck ReadinessCheckFunc
+	UndoCheck      UndoCheckFunc
+}
+
+// An UndoCheckFunc is asked before the content of revision to is brought back
+// after revision from. An error refuses the undo, forced or not, and is shown to whoever asked.
+type UndoCheckFunc func(ctx context.Context, from, to int32) error
+
 // A PreconditionFunc is asked before a revision is made. False postpones it
 // quietly, and an error is reported. It never pauses a rollout.
 type PreconditionFunc func(ctx context.Context) (bool, error)

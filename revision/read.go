@@ -28,6 +28,7 @@ type item struct {
 	content.Object
 	meta       *metav1.ObjectMeta
 	secretType corev1.SecretType
+	digest     string
 }
 
 // A reader gets objects from the cache or from the API.
@@ -106,6 +107,11 @@ func each(inputs api.Inputs) func(yield func(content.Kind, api.Resource) bool) {
 
 // Missing returns an error that names each required input which the cache lacks, or nil.
 func Missing(o *operand.Operand, inputs api.Inputs) error {
-	_, err := cached(o).all(inputs, func(name string) string { return name })
+	_, err := sources(o, inputs)
 	return err
+}
+
+// sources reads the inputs themselves.
+func sources(o *operand.Operand, inputs api.Inputs) ([]item, error) {
+	return reader{configMap: o.Find().ConfigMap, secret: o.Find().Secret}.all(inputs, func(name string) string { return name })
 }

@@ -23,7 +23,7 @@ const concurrentCopies = 4
 
 // A draft is a revision that is being written.
 type draft struct {
-	Revision
+	proposal
 	operand *operand.Operand
 }
 
@@ -35,12 +35,17 @@ func (d *draft) instanceLabel() labels.Set {
 	return labels.Set{api.LabelControllerInstance: value}
 }
 
+func (d *draft) record(lastGood int32) api.RevisionRecord {
+	return api.RevisionRecord{Number: d.Number, Reason: d.reason, Inputs: d.Inputs, LastGood: lastGood}
+}
+
 // claim creates the revision's ConfigMap, or takes over one that was left
 // unfinished. Both fail if another writer got there first.
-func (d *draft) claim(ctx context.Context, reason string) error {
+func (d *draft) claim(ctx context.Context) error {
 	o := d.operand
 	client, name := o.Kube.CoreV1().ConfigMaps(o.Namespace), o.Scope.RevisionStatus(d.Number)
-	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: o.Namespace, Labels: d.instanceLabel()}}
+	owner := &corev1.ConfigMap{ObjectMeta: o.Meta(name)}
+	owner.Labels = labels.Merge(owner.Labels, d.instanceLabel())
 	existing, _ := o.ConfigMaps().Get(name) // a cache fails only with NotFound
 	if existing != nil {
 		if ready(existing) {
@@ -54,7 +59,7 @@ func (d *draft) claim(ctx context.Context, reason string) error {
 	}
 	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationRevisionReady, "false")
 	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationDigest, d.Digest)
-	owner.Data = map[string]string{"revision": api.FormatRevision(d.Number), "reason": reason}
+	owner.Data = d.record(0).Data()
 
 	var err error
 	if existing != nil {
@@ -71,12 +76,9 @@ func (d *draft) claim(ctx context.Context, reason string) error {
 func (d *draft) fill(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentCopies)
-	for kind, resource := range each(d.operand.Inputs) {
+	for kind, resource := range each(d.Inputs) {
 		group.Go(func() error {
-			var wanted *item
-			if i := slices.IndexFunc(d.items, func(it item) bool { return it.Kind == kind && it.Name == resource.Name }); i >= 0 {
-				wanted = &d.items[i]
-			}
+			wanted := d.find(kind, resource.Name)
 			err := d.ensure(ctx, cached(d.operand), kind, resource.Name, wanted)
 			if apierrors.IsAlreadyExists(err) {
 				err = d.ensure(ctx, live(ctx, d.operand), kind, resource.Name, wanted)
@@ -97,10 +99,10 @@ func (d *draft) ensure(ctx context.Context, from reader, kind content.Kind, name
 	case apierrors.IsNotFound(err):
 	case err != nil:
 		return err
-	case wanted != nil && existing.Digest() == wanted.Digest() && d.owns(existing.meta):
+	case wanted != nil && existing.Digest() == wanted.digest && d.owns(existing.meta):
 		return nil
-	case !isCopy(existing.meta, d.Owner.Name):
-		return fmt.Errorf("%s/%s is in the way, and is no revision's copy", kind, existing.meta.Name)
+	case !d.mayReplace(existing.meta):
+		return fmt.Errorf("%s/%s is in the way, and is no copy of this operand's", kind, existing.meta.Name)
 	default:
 		if err := d.delete(ctx, existing); err != nil && !apierrors.IsNotFound(err) {
 			return err
@@ -117,9 +119,10 @@ func (d *draft) owns(meta *metav1.ObjectMeta) bool {
 		slices.ContainsFunc(meta.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == d.Owner.UID })
 }
 
-func isCopy(meta *metav1.ObjectMeta, owner string) bool {
-	return meta.Labels[api.LabelRevisionOf] != "" ||
-		slices.ContainsFunc(meta.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Name == owner })
+// mayReplace spares another scope's copy, whose name can be the same: "a" and "b-c" join like "a-b" and "c".
+func (d *draft) mayReplace(meta *metav1.ObjectMeta) bool {
+	return meta.Labels[api.LabelRevisionOf] != "" && meta.Labels[api.LabelScope] == string(d.operand.Scope) ||
+		slices.ContainsFunc(meta.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Name == d.Owner.Name })
 }
 
 func (d *draft) delete(ctx context.Context, existing item) error {
@@ -166,8 +169,10 @@ func (d *draft) create(ctx context.Context, source item) error {
 }
 
 // seal ends the draft, unless another writer has claimed it since.
-func (d *draft) seal(ctx context.Context) error {
+func (d *draft) seal(ctx context.Context, lastGood int32) error {
 	owner := d.Owner.DeepCopy()
+	owner.Data = d.record(lastGood).Data()
+	maps.Copy(owner.Annotations, d.marks)
 	owner.Annotations[api.AnnotationRevisionReady] = "true"
 	_, err := d.operand.Kube.CoreV1().ConfigMaps(d.operand.Namespace).Update(ctx, owner, metav1.UpdateOptions{})
 	return err

@@ -65,6 +65,10 @@ type Builder interface {
 	// WithRevertAcrossImages lets a node go back to a revision with other images.
 	// By default it does not, since a downgrade can damage an operand's data.
 	WithRevertAcrossImages() Builder
+	// WithUndoCheck lets the operator refuse an administrator's undo.
+	WithUndoCheck(check revision.UndoCheckFunc) Builder
+	// WithoutNudge leaves the kubelet to start each new pod in its own time, which adds 10 to 15 seconds of downtime.
+	WithoutNudge() Builder
 	// WithRevisionControllerPrecondition lets the operator postpone a revision.
 	WithRevisionControllerPrecondition(precondition revision.PreconditionFunc) Builder
 	// WithRevisionControllerReadinessCheck lets the operator examine a revision before it is published.

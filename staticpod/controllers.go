@@ -12,14 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
-	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers"
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/guard"
 	"github.com/keelson-project/keelson/installer"
 	"github.com/keelson-project/keelson/revision"
 	"github.com/keelson-project/keelson/status"
-	"github.com/keelson-project/keelson/status/metrics"
 	"github.com/keelson-project/keelson/status/nodereport"
 	"github.com/keelson-project/keelson/status/operatorcr"
 )
@@ -41,17 +39,22 @@ func (b *builder) ToControllers() (manager.ControllerManager, error) {
 		guard.WatchInfrastructure(b.configInformers)
 	}
 	o := b.newOperand(image)
-	catalog, leases, report := revision.NewCatalog(o), installer.NewLeases(o.Kube, o.Clock), &nodereport.Board{}
+	catalog, leases := revision.NewCatalog(o), installer.NewLeases(o.Kube, o.Clock)
+	publisher := o.Publisher(operatorcr.New(b.operatorClient, o.FieldManager()))
 
 	all := []factory.Controller{
 		controllers.NewNodes(o),
 		controllers.NewAccess(o),
 		revision.NewController(o, catalog, b.hooks),
-		installer.NewController(o, catalog, leases, report, b.installer),
+		installer.NewController(o, catalog, leases, b.installer),
 		unsupportedconfigoverridescontroller.NewUnsupportedConfigOverridesController(b.guard.operatorName, b.operatorClient, o.Events),
 		loglevel.NewClusterOperatorLoggingController(b.operatorClient, o.Events),
 		task{"NodeLeases", leases.Run},
-		b.publisher(o, report),
+		task{"StatusPublisher", func(ctx context.Context) {
+			if err := publisher.Run(ctx); err != nil {
+				klog.ErrorS(err, "Cannot publish status")
+			}
+		}},
 	}
 	optional, err := b.optional(o, catalog)
 	if err != nil {
@@ -66,7 +69,7 @@ func (b *builder) ToControllers() (manager.ControllerManager, error) {
 
 func (b *builder) newOperand(image string) *operand.Operand {
 	o := b.operand
-	o.Image, o.Kube, o.Clock, o.Board = image, b.kubeClient, b.clock, &status.Board{}
+	o.Image, o.Kube, o.Clock, o.Board, o.Report = image, b.kubeClient, b.clock, &status.Board{}, &nodereport.Board{}
 	o.Resource = operand.NewResource(b.operatorClient, b.kubeClient.Discovery())
 	o.Informers, o.Nodes = b.namespaceInformers.InformersFor(o.Namespace), b.clusterInformers.Core().V1().Nodes()
 	if o.Events == nil {
@@ -109,26 +112,6 @@ func (b *builder) optional(o *operand.Operand, catalog *revision.Catalog) ([]fac
 		optional = append(optional, guard.New(o, config))
 	}
 	return optional, nil
-}
-
-func (b *builder) publisher(o *operand.Operand, report *nodereport.Board) factory.Controller {
-	fieldManager := o.Pod + "-Keelson"
-	configMaps := o.Informers.Core().V1().ConfigMaps()
-	publisher := &status.Publisher{
-		Board: o.Board, Resource: operatorcr.New(b.operatorClient, fieldManager),
-		Others: []status.Destination{
-			metrics.Conditions(o.Pod), metrics.Nodes(o.Pod, report),
-			nodereport.ConfigMap{
-				Board: report, Namespace: o.Namespace, Name: api.ReportConfigMap(o.Pod), Labels: labels.Set{api.LabelStaticPod: o.Pod},
-				FieldManager: fieldManager, Client: o.Kube.CoreV1(), Informer: configMaps,
-			},
-		},
-	}
-	return task{"StatusPublisher", func(ctx context.Context) {
-		if err := publisher.Run(ctx); err != nil {
-			klog.ErrorS(err, "Cannot publish status")
-		}
-	}}
 }
 
 // A task lets the manager run something that has no sync of its own.

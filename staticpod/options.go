@@ -127,6 +127,16 @@ func (b *builder) WithRevertAcrossImages() Builder {
 	return b
 }
 
+func (b *builder) WithUndoCheck(check revision.UndoCheckFunc) Builder {
+	b.hooks.UndoCheck = check
+	return b
+}
+
+func (b *builder) WithoutNudge() Builder {
+	b.installer.NoNudge = true
+	return b
+}
+
 func (b *builder) WithRevisionControllerPrecondition(precondition revision.PreconditionFunc) Builder {
 	b.hooks.Precondition = precondition
 	return b

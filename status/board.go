@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keelson-project/keelson/status/internal/notify"
+	"github.com/keelson-project/keelson/internal/notify"
 )
 
 // A Board holds the latest word of each Source. The zero Board is ready, and

@@ -95,11 +95,11 @@ func stamped(condition metav1.Condition, live []metav1.Condition, now time.Time)
 // sortedLines makes a message that does not depend on the order of its parts.
 func sortedLines(lines []string) string {
 	slices.Sort(lines)
-	return bounded(strings.Join(slices.Compact(lines), "\n"))
+	return Bounded(strings.Join(slices.Compact(lines), "\n"))
 }
 
-// bounded also repairs the encoding, as JSON would: else the live message would never equal ours.
-func bounded(message string) string {
+// Bounded cuts a message at MaxMessage. It also repairs the encoding, as JSON would: else the live message would never equal ours.
+func Bounded(message string) string {
 	const cut = "…"
 	message = strings.ToValidUTF8(message, "\uFFFD")
 	if len(message) <= MaxMessage {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestImportsStayLight(t *testing.T) {
-	const own = "github.com/keelson-project/keelson/status"
+	const own = "github.com/keelson-project/keelson/"
 	for forbidden, packages := range map[string][]string{
 		`keelson|controller-runtime|operator-framework|library-go`: {"./..."},
 		`openshift`: {".", "./customresource", "./workload"},
@@ -19,7 +19,7 @@ func TestImportsStayLight(t *testing.T) {
 		}
 		pattern := regexp.MustCompile(forbidden)
 		for _, dep := range strings.Fields(string(deps)) {
-			if pattern.MatchString(dep) && !strings.HasPrefix(dep, own) {
+			if pattern.MatchString(dep) && !strings.HasPrefix(dep, own+"status") && dep != own+"internal/notify" {
 				t.Errorf("%v depend on %s", packages, dep)
 			}
 		}

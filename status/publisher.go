@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
-	"github.com/keelson-project/keelson/status/internal/notify"
+	"github.com/keelson-project/keelson/internal/notify"
 )
 
 // The Publisher's defaults.

@@ -64,7 +64,7 @@ func (e Entry) after(result Result, now time.Time) Entry {
 			retired = append(retired, condition.Type)
 			continue
 		}
-		condition.Message = bounded(condition.Message)
+		condition.Message = Bounded(condition.Message)
 		explicit = append(explicit, condition)
 	}
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/internal/discreet"
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
 )
 
@@ -39,8 +40,8 @@ type Config struct {
 	// The first sync waits until all are filled.
 	Informers []cache.SharedInformer
 	Sync      Sync
-	// Background, if set, runs beside the controller. It may call wake.
-	Background func(ctx context.Context, wake func())
+	// Subscribe, if set, arranges for further calls of wake, until the context ends.
+	Subscribe func(ctx context.Context, wake func())
 }
 
 // A Controller is a running Config. It does nothing while the operator is not managed.
@@ -48,7 +49,7 @@ type Controller struct {
 	config   Config
 	operand  *operand.Operand
 	reporter *status.Reporter
-	wakeups  chan struct{}
+	wakeups  notify.Flag
 
 	backoff      time.Duration
 	failingSince time.Time
@@ -58,8 +59,7 @@ var _ factory.Controller = &Controller{}
 
 // New declares the controller's source on the operand's Board.
 func New(o *operand.Operand, config Config) *Controller {
-	config.Informers = append(config.Informers, o.Resource.Informer())
-	return &Controller{config: config, operand: o, reporter: o.Board.Declare(config.Source), wakeups: make(chan struct{}, 1)}
+	return &Controller{config: config, operand: o, reporter: o.Board.Declare(config.Source), wakeups: notify.NewFlag()}
 }
 
 // Name returns the name of the controller's source.
@@ -71,8 +71,8 @@ func (c *Controller) Run(ctx context.Context, _ int) {
 	if !c.watch(ctx) {
 		return
 	}
-	if c.config.Background != nil {
-		go c.config.Background(ctx, c.wake)
+	if c.config.Subscribe != nil {
+		c.config.Subscribe(ctx, c.wakeups.Raise)
 	}
 	for {
 		var deadline <-chan time.Time
@@ -91,28 +91,19 @@ func (c *Controller) Run(ctx context.Context, _ int) {
 // Sync runs one pass, for tests.
 func (c *Controller) Sync(ctx context.Context, _ factory.SyncContext) error { return c.sync(ctx).Err() }
 
-func (c *Controller) wake() {
-	select {
-	case c.wakeups <- struct{}{}:
-	default:
-	}
-}
-
+// watch returns once the caches are filled.
 func (c *Controller) watch(ctx context.Context) bool {
-	var filled []cache.InformerSynced
+	err := c.operand.Resource.Watch(ctx, c.wakeups.Raise)
+	var filled []cache.DoneChecker
 	for _, informer := range c.config.Informers {
-		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { c.wake() },
-			UpdateFunc: func(_, _ any) { c.wake() },
-			DeleteFunc: func(any) { c.wake() },
-		})
-		if err != nil {
-			klog.ErrorS(err, "Cannot watch", "controller", c.Name())
-			return false
-		}
-		filled = append(filled, informer.HasSynced)
+		err = errors.Join(err, notify.OnInformer(ctx, informer, c.wakeups.Raise))
+		filled = append(filled, informer.HasSyncedChecker())
 	}
-	return cache.WaitForNamedCacheSync(c.Name(), ctx.Done(), filled...)
+	if err != nil {
+		klog.ErrorS(err, "Cannot watch", "controller", c.Name())
+		return false
+	}
+	return cache.WaitFor(ctx, "", filled...)
 }
 
 func (c *Controller) sync(ctx context.Context) status.Result {
@@ -138,7 +129,7 @@ func (c *Controller) worthReporting(result status.Result) bool {
 		return true
 	}
 	err, now := result.Err(), c.operand.Clock.Now()
-	if errors.Is(err, operand.ErrStale) || apierrors.IsConflict(err) {
+	if operand.Outdated(err) {
 		klog.V(4).InfoS("Deciding again on newer state", "controller", c.Name(), "cause", err)
 		return false
 	}

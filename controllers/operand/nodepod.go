@@ -13,8 +13,8 @@ import (
 type NodePod struct {
 	Name, Node string
 	App        api.App
-	// Owner is the ConfigMap of the revision that the work is for.
-	Owner         *corev1.ConfigMap
+	// Owners are usually the revision that the work is for.
+	Owners        []metav1.OwnerReference
 	Command, Args []string
 	Mounts        []HostMount
 }
@@ -54,7 +54,7 @@ func (o *Operand) NewNodePod(spec NodePod) *corev1.Pod {
 	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: spec.Name, Namespace: o.Namespace, Labels: o.Scope.Labels(spec.App), OwnerReferences: OwnedBy(spec.Owner),
+			Name: spec.Name, Namespace: o.Namespace, Labels: o.Scope.Labels(spec.App), OwnerReferences: spec.Owners,
 		},
 		Spec: corev1.PodSpec{
 			NodeName: spec.Node, HostNetwork: true, RestartPolicy: corev1.RestartPolicyNever,

@@ -16,7 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/tools/cache"
+
+	"github.com/keelson-project/keelson/internal/notify"
 )
 
 // NewResource returns the Resource behind one of library-go's operator clients.
@@ -33,9 +34,14 @@ type clientResource struct {
 	superseded string
 }
 
-func (r *clientResource) Informer() cache.SharedIndexInformer { return r.client.Informer() }
+func (r *clientResource) Watch(ctx context.Context, changed func()) error {
+	return notify.OnInformer(ctx, r.client.Informer(), changed)
+}
 
 func (r *clientResource) Read() (State, error) {
+	if !r.client.Informer().HasSynced() {
+		return State{}, ErrStale
+	}
 	spec, status, version, err := r.client.GetStaticPodOperatorState()
 	if err != nil {
 		return State{}, err

@@ -3,12 +3,12 @@
 package operand
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/openshift/library-go/pkg/operator/events"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -17,7 +17,9 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/status"
+	"github.com/keelson-project/keelson/status/nodereport"
 )
 
 // An Operand is one static pod, on all of its nodes.
@@ -35,15 +37,21 @@ type Operand struct {
 	// NodeSelectors pick the nodes: each that any of them matches.
 	NodeSelectors []labels.Selector
 
+	// Owner, if set, is the object whose deletion takes the operand's own with it.
+	Owner *metav1.OwnerReference
+
 	Resource Resource
 	Kube     kubernetes.Interface
 	// Informers covers Namespace. Ask for an informer while building a
 	// controller: the factory is started once, after that.
 	Informers informers.SharedInformerFactory
-	Nodes     coreinformers.NodeInformer
-	Board     *status.Board
-	Events    events.Recorder
-	Clock     clock.PassiveClock
+	// Outside is set where Informers holds only what carries the Scope's label.
+	Outside Named
+	Nodes   coreinformers.NodeInformer
+	Board   *status.Board
+	Report  *nodereport.Board
+	Events  events.Recorder
+	Clock   clock.PassiveClock
 }
 
 // ControlPlane returns the selectors of the nodes with either of that role's names.
@@ -58,6 +66,32 @@ func ControlPlane() []labels.Selector {
 
 // PodConfigMap names the input that holds the pod.
 func (o *Operand) PodConfigMap() string { return o.Inputs.ConfigMaps[0].Name }
+
+// Origin names what people edit to change the pod.
+func (o *Operand) Origin() string {
+	if o.Owner != nil {
+		return o.Owner.Kind + " " + o.Owner.Name
+	}
+	return "ConfigMap " + o.PodConfigMap()
+}
+
+// Meta is that of an object which lasts as long as the operand.
+func (o *Operand) Meta(name string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Namespace: o.Namespace, Name: name, Labels: o.Scope.Set()}
+	if o.Owner != nil {
+		meta.OwnerReferences = []metav1.OwnerReference{*o.Owner}
+	}
+	return meta
+}
+
+// Tokens returns a node's, with no revision.
+func (o *Operand) Tokens(node string) content.Tokens {
+	tokens := content.Tokens{Node: node, Image: o.Image}
+	if found, err := o.Nodes.Lister().Get(node); err == nil {
+		tokens.NodeIP = content.NodeIP(found)
+	}
+	return tokens
+}
 
 // Pods lists the cached pods in the operand's namespace.
 func (o *Operand) Pods() corelisters.PodNamespaceLister {
@@ -94,27 +128,11 @@ func (o *Operand) PodsOf(app api.App) []*corev1.Pod {
 
 // Mirror returns the operand's mirror pod on a node, or nil.
 func (o *Operand) Mirror(node string) *corev1.Pod {
-	pod, err := o.Pods().Get(api.MirrorPod(o.Pod, node))
+	pod, err := o.Find().Pod(api.MirrorPod(o.Pod, node))
 	if err != nil {
 		return nil
 	}
 	return pod
-}
-
-// Intent returns what an administrator has asked for, and the ConfigMap that
-// says so, if there is one. Intent that cannot be read pauses the rollout, since
-// that may be what it meant.
-func (o *Operand) Intent() (api.Intent, *corev1.ConfigMap, error) {
-	cm, _ := o.ConfigMaps().Get(api.IntentConfigMap(o.Pod)) // a cache fails only with NotFound
-	if cm == nil {
-		return api.Intent{}, nil, nil
-	}
-	intent, err := api.DecodeIntent(cm.Data[api.IntentKey])
-	if err != nil {
-		err = fmt.Errorf("nothing is rolled out until ConfigMap %s is corrected: %w", cm.Name, err)
-		return api.Intent{Paused: true}, cm, status.Terminal("InvalidIntent", err)
-	}
-	return intent, cm, nil
 }
 
 // NodeReady returns the status of a node's Ready condition.
@@ -125,6 +143,13 @@ func NodeReady(node *corev1.Node) corev1.ConditionStatus {
 		}
 	}
 	return corev1.ConditionUnknown
+}
+
+// Cordoned reads the field as well as the taint, which follows it only later.
+func Cordoned(node *corev1.Node) bool {
+	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Key == corev1.TaintNodeUnschedulable && taint.Effect == corev1.TaintEffectNoSchedule
+	})
 }
 
 // Finished reports whether a pod will run no more.

@@ -7,16 +7,21 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/library-go/pkg/operator/management"
-	"k8s.io/client-go/tools/cache"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // ErrStale says that a cache does not yet show the operator's own last write.
 var ErrStale = errors.New("a cache is behind")
 
+// Outdated reports whether an error says only that a decision must be made again, on newer state.
+func Outdated(err error) bool { return errors.Is(err, ErrStale) || apierrors.IsConflict(err) }
+
 // A Resource is the operator's custom resource, where rollout decisions are kept.
 type Resource interface {
-	Informer() cache.SharedIndexInformer
-	// Read returns the cached resource, or a NotFound error.
+	// Watch has changed called, until the context ends, whenever Read or the
+	// operand's Outside may give another answer.
+	Watch(ctx context.Context, changed func()) error
+	// Read returns the cached resource, a NotFound error, or ErrStale.
 	Read() (State, error)
 	// Commit stores the progress if the resource is still as it was read, and
 	// fails with a conflict if not. It returns the progress as stored.
@@ -28,6 +33,10 @@ type State struct {
 	Spec            *operatorv1.StaticPodOperatorSpec
 	Status          *operatorv1.StaticPodOperatorStatus
 	ResourceVersion string
+	// Generation is set where the resource itself holds the pod.
+	Generation int64
+	// Inherited is the highest revision that an earlier resource left running. The first is numbered above it.
+	Inherited int32
 }
 
 // Progress is the part of the status that rollout decisions rest on.

@@ -136,6 +136,8 @@ func (r *reporter) failure(m *Member) complaint {
 	failed := m.Status.LastFailedRevision
 	cause := strings.Join(m.Status.LastFailedRevisionErrors, "; ")
 	switch {
+	case m.Recalled.Refused == r.Latest && m.Status.CurrentRevision < r.Latest:
+		return complaint{api.ReasonForeignManifest, m.Recalled.Blocked}
 	case failed == 0 || failed != r.Latest || m.Status.CurrentRevision >= failed && m.Recalled.Drift == "":
 		return complaint{}
 	case m.Status.LastFailedReason == api.OperandFailedFallback:

@@ -40,6 +40,7 @@ func Decide(s *Snapshot) Decision {
 	queue := p.queue()
 	p.advance(queue)
 	p.stage(queue)
+	p.decision.Turn = p.turn(queue)
 
 	p.decision.Nodes = make([]operatorv1.NodeStatus, len(p.members))
 	for i, m := range p.members {

@@ -23,6 +23,7 @@ type Decision struct {
 	Waits []Wait
 	// Behind names the members that lack the latest revision.
 	Behind []string
+	Turn   Turn
 	// Wake is when to decide again though nothing has changed. Zero is never.
 	Wake time.Time
 }
@@ -46,11 +47,21 @@ type Launch struct {
 // A Wait says which node waits, on what, and what would release it.
 type Wait struct {
 	Node, Cause, Remedy string
+	// Chosen says that an administrator asked for it.
+	Chosen bool
+}
+
+// Explanation is the wait without its node.
+func (w Wait) Explanation() string {
+	if w.Remedy == "" {
+		return w.Cause
+	}
+	return w.Cause + " (released when: " + w.Remedy + ")"
 }
 
 func (w Wait) String() string {
 	if w.Remedy == "" {
 		return w.Node + ": " + w.Cause
 	}
-	return w.Node + " waits: " + w.Cause + " (released when: " + w.Remedy + ")"
+	return w.Node + " waits: " + w.Explanation()
 }

@@ -63,6 +63,9 @@ func (p *planner) gate(m, ignored *member) *Wait {
 	if wait := p.quorum(m, ignored); wait != nil {
 		return wait
 	}
+	if p.Rival != "" {
+		return &Wait{Cause: p.Rival + " is being rolled out on these nodes", Remedy: "its turn ends"}
+	}
 	if m.Veto != "" && ignored == nil {
 		return m.vetoed()
 	}

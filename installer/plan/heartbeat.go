@@ -6,6 +6,8 @@ import "time"
 type Heartbeat struct {
 	// Renewed is when the node was last known to be alive, or zero.
 	Renewed time.Time
+	// Steady is since when the Lease has never been overdue.
+	Steady time.Time
 	// stamp is the node's own time on the last renewal, which arrived at seen.
 	stamp, seen time.Time
 }
@@ -23,6 +25,9 @@ func (h Heartbeat) Next(stamp, now time.Time) Heartbeat {
 		next.Renewed = now
 	case age.Abs() < LeaseOverdue:
 		next.Renewed = now.Add(-max(age, 0))
+	}
+	if next.Steady = next.Renewed; now.Sub(h.Renewed) < LeaseOverdue {
+		next.Steady = h.Steady
 	}
 	return next
 }

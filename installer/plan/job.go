@@ -99,16 +99,16 @@ func (p *planner) wantsRepair(m *member) bool {
 func (p *planner) stopped(m *member) *Wait {
 	switch {
 	case m.Held:
-		return &Wait{Cause: "it is held", Remedy: "release the node"}
+		return &Wait{Cause: "it is held", Remedy: "release the node", Chosen: true}
 	case p.Policy.Paused:
-		return &Wait{Cause: "the rollout is paused", Remedy: "resume it"}
+		return &Wait{Cause: "the rollout is paused", Remedy: "resume it", Chosen: true}
 	case m.operandFailed(p.Latest):
 		if !p.retryDue(m, p.Latest) {
 			return &Wait{Cause: fmt.Sprintf("revision %d failed there", p.Latest), Remedy: "make a revision that works"}
 		}
 		return nil
 	case p.Policy.Canary > 0 && p.touched(m) >= p.Policy.Canary:
-		return &Wait{Cause: "the canary is complete", Remedy: "resume the rollout"}
+		return &Wait{Cause: "the canary is complete", Remedy: "resume the rollout", Chosen: true}
 	}
 	if p.shows(&m.Member, p.Latest) {
 		return nil // confirming it there spreads nothing

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -77,7 +78,7 @@ func (r *recollection) date(m *Member, now time.Time) {
 
 	overdue := now.Sub(m.Node.Renewed) >= LeaseOverdue
 	if r.overdue && !overdue {
-		r.BackSince = m.Node.Renewed
+		r.BackSince = cmp.Or(m.Node.Steady, m.Node.Renewed)
 	}
 	r.overdue = overdue
 
@@ -109,10 +110,13 @@ func (r *recollection) recallDisk(m *Member, now time.Time) {
 		installer := &m.Installers[i]
 		switch report := installer.Report; {
 		case installer.Permitted:
-			r.Blocked, r.Drift, r.checked, r.adopt = "", "", podState{}, true
+			r.Blocked, r.Refused, r.Drift, r.checked, r.adopt = "", 0, "", podState{}, true
 		case installer.waiting():
-			if r.Blocked, r.CheckedAt = "", now; report.Phase == api.PhaseBlocked {
+			if r.Blocked, r.Refused, r.CheckedAt = "", 0, now; report.Phase == api.PhaseBlocked {
 				r.Blocked = report.Message
+			}
+			if report.Reason == api.ReasonForeignManifest {
+				r.Refused = installer.Revision
 			}
 			if installer.Revision == m.Status.CurrentRevision {
 				r.Drift, r.checked, r.trusted, r.adopt = drift(m, installer), state, "", false

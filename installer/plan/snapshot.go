@@ -19,6 +19,8 @@ type Snapshot struct {
 	Revisions map[int32]Revision
 	// Members are in the order of the operator's nodeStatuses.
 	Members []Member
+	// Rival names another operand on these nodes whose turn it is.
+	Rival string
 }
 
 // Policy is what the operator's author and its administrator have asked for.
@@ -64,6 +66,8 @@ type Node struct {
 	Silent bool
 	// Renewed is when its Lease was last seen to be renewed.
 	Renewed time.Time
+	// Steady, if known, is since when it has been renewed with no gap.
+	Steady time.Time
 	// Drained is cordoned, with no guard to hold off a reboot.
 	Drained bool
 }
@@ -134,6 +138,8 @@ type Recalled struct {
 	Drift string
 	// Blocked is the last installer's reason why the node cannot be written.
 	Blocked string
+	// Refused is the revision that may not replace someone else's manifest, if that is the reason.
+	Refused int32
 }
 
 // NextRetry returns the number in the name of the installer pod that a

@@ -114,6 +114,17 @@ func (o Object) Keys() []string {
 	return keys
 }
 
+// Size is that of the object's data, in bytes.
+func (o Object) Size() (size int) {
+	for _, text := range o.Text {
+		size += len(text)
+	}
+	for _, data := range o.Binary {
+		size += len(data)
+	}
+	return size
+}
+
 // Empty reports whether the object has no keys.
 func (o Object) Empty() bool { return len(o.Text)+len(o.Binary) == 0 }
 

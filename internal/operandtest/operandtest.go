@@ -20,12 +20,12 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
-	"k8s.io/client-go/tools/cache"
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/status"
+	"github.com/keelson-project/keelson/status/nodereport"
 )
 
 // Namespace is the operand's.
@@ -54,7 +54,7 @@ func New(t *testing.T, inputs api.Inputs, objects ...runtime.Object) *Fixture {
 	f.Operand = &operand.Operand{
 		Name: "etcd", Namespace: Namespace, Pod: "etcd", Inputs: inputs, Image: "operator", NodeSelectors: operand.ControlPlane(),
 		Resource: f, Kube: f.Client, Informers: factory, Nodes: factory.Core().V1().Nodes(),
-		Board: &status.Board{}, Events: events.NewInMemoryRecorder("test", f.Clock), Clock: f.Clock,
+		Board: &status.Board{}, Report: &nodereport.Board{}, Events: events.NewInMemoryRecorder("test", f.Clock), Clock: f.Clock,
 	}
 	f.Client.PrependReactor("*", "*", f.react)
 	return f
@@ -82,8 +82,8 @@ func (f *Fixture) react(action clienttesting.Action) (handled bool, _ runtime.Ob
 	return len(create.CreateOptions.DryRun) > 0, create.Object, err
 }
 
-// Informer implements operand.Resource. Nothing runs it.
-func (f *Fixture) Informer() cache.SharedIndexInformer { return f.Operand.Nodes.Informer() }
+// Watch implements operand.Resource. Only a test starts a pass.
+func (f *Fixture) Watch(context.Context, func()) error { return nil }
 
 // Read implements operand.Resource.
 func (f *Fixture) Read() (operand.State, error) {

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/internal/livecache"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // LabelName, on a ClusterServiceVersion, names the ClusterOperator that reports it.

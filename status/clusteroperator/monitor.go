@@ -19,10 +19,10 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/internal/convert"
 	"github.com/keelson-project/keelson/status/internal/livecache"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // DefaultProbe is how often an absent API is looked for.

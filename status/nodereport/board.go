@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // A Board holds the latest Report and the overrides on it. The zero Board is
@@ -21,25 +21,48 @@ type Board struct {
 	mu        sync.Mutex
 	known     bool
 	nodes     []Node
+	rollout   Rollout
 	overrides map[string]string
 }
 
-// Set replaces the Report. A node that has left it loses its override.
+// Set replaces the Report, but for its Rollout's Inputs. A node that has left it loses its override.
 func (b *Board) Set(report Report) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	staying := make(map[string]bool, len(report.Nodes))
+	for _, node := range report.Nodes {
+		staying[node.Name] = true
+	}
 	for _, old := range b.nodes {
-		if !slices.ContainsFunc(report.Nodes, func(n Node) bool { return n.Name == old.Name }) {
+		if !staying[old.Name] {
 			delete(b.overrides, old.Name)
 		}
 	}
 	b.store(report.Nodes)
+	b.storeRollout(Rollout{Inputs: b.rollout.Inputs, Progress: report.Rollout.Progress})
+}
+
+// SetInputs replaces the Rollout's Inputs.
+func (b *Board) SetInputs(inputs Inputs) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.storeRollout(Rollout{Inputs: inputs, Progress: b.rollout.Progress})
+}
+
+func (b *Board) storeRollout(rollout Rollout) {
+	if rollout != b.rollout {
+		b.rollout = rollout
+		b.changed.Notify()
+	}
 }
 
 // Override hides a node's Failure behind a text, until it is called with an empty one.
 func (b *Board) Override(node, text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.overrides[node] == text {
+		return
+	}
 	if b.overrides == nil {
 		b.overrides = map[string]string{}
 	}
@@ -68,7 +91,7 @@ func (b *Board) store(nodes []Node) {
 func (b *Board) Report() (report Report, known bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return Report{Nodes: append([]Node{}, b.nodes...)}, b.known
+	return Report{Nodes: append([]Node{}, b.nodes...), Rollout: b.rollout}, b.known
 }
 
 // Watch has changed called at each change, until the context ends. It must

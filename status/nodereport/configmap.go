@@ -7,11 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	applymetav1 "k8s.io/client-go/applyconfigurations/meta/v1"
 	informerscorev1 "k8s.io/client-go/informers/core/v1"
 	clientcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // Key holds the Report, as JSON, in a ConfigMap's data.
@@ -24,6 +25,7 @@ type ConfigMap struct {
 	Namespace, Name string
 	// Labels let readers find it.
 	Labels       map[string]string
+	Owners       []metav1.OwnerReference
 	FieldManager string
 	Client       clientcorev1.ConfigMapsGetter
 	// Informer must see the ConfigMap. The caller runs it.
@@ -54,8 +56,20 @@ func (c ConfigMap) Plan(status.Summary) (status.Plan, error) {
 		return status.Plan{}, nil
 	}
 	wanted := applycorev1.ConfigMap(c.Name, c.Namespace).WithLabels(c.Labels).WithData(map[string]string{Key: string(text)})
-	return status.Plan{Write: func(ctx context.Context) error {
+	for _, owner := range c.Owners {
+		wanted.WithOwnerReferences(applymetav1.OwnerReference().
+			WithAPIVersion(owner.APIVersion).WithKind(owner.Kind).WithName(owner.Name).WithUID(owner.UID))
+	}
+	return status.Plan{Urgent: err == nil && awaited(live.Data[Key], report.Rollout), Write: func(ctx context.Context) error {
 		_, err := c.Client.ConfigMaps(c.Namespace).Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: c.FieldManager, Force: true})
 		return err
 	}}, nil
+}
+
+// awaited reports whether a rollout differs from the published one in what a script may be waiting for.
+func awaited(published string, rollout Rollout) bool {
+	report, _ := Decode(published) // a damaged one differs
+	before, _ := report.Rollout.State()
+	after, _ := rollout.State()
+	return before != after || report.Rollout.Inputs != rollout.Inputs
 }

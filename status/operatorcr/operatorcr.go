@@ -22,9 +22,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/internal/convert"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // recheck is when to look whether an apply had its effect: the client skips some in silence.

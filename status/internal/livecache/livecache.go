@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/status"
-	"github.com/keelson-project/keelson/status/internal/notify"
 )
 
 // retryDiscovery is the longest wait after a look that gave no answer.

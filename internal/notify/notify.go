@@ -1,4 +1,4 @@
-// Package notify tells publishing loops that something has changed.
+// Package notify tells loops that something has changed.
 package notify
 
 import (
