@@ -143,7 +143,7 @@ func (c *pruningController) collect(ctx context.Context) status.Result {
 		case pod.Status.Phase == corev1.PodSucceeded:
 			d.pruned, d.failure = pod.Spec.Containers[0].Args, nil
 		case pod.Status.Phase == corev1.PodFailed:
-			d.failure = fmt.Errorf("pruning failed on %s: %s", pod.Spec.NodeName, failureOf(pod))
+			d.failure = fmt.Errorf("pruning failed on %s: %s", pod.Spec.NodeName, operand.FailureOf(pod))
 		case remaining > 0:
 			result = result.Merge(status.RequeueAfter(remaining))
 			continue
@@ -156,15 +156,6 @@ func (c *pruningController) collect(ctx context.Context) status.Result {
 		result = result.Merge(status.Fail(status.Terminal("PrunerFailed", c.disks[name].failure)))
 	}
 	return result
-}
-
-func failureOf(pod *corev1.Pod) string {
-	for _, container := range pod.Status.ContainerStatuses {
-		if exit := container.State.Terminated; exit != nil {
-			return cmp.Or(strings.TrimSpace(exit.Message), exit.Reason)
-		}
-	}
-	return cmp.Or(pod.Status.Message, pod.Status.Reason)
 }
 
 func (c *pruningController) launch(ctx context.Context, node string, d *disk, latest int32, args []string) status.Result {

@@ -32,7 +32,7 @@ func (c *controller) make(ctx context.Context, state operand.State, p proposal) 
 			return status.Fail(err).Merge(status.WaitForExternal("the operator's readiness check of the revision", hookPoll))
 		}
 	}
-	c.draft, d.proposal = nil, p
+	c.draft, d.reason, d.marks = nil, p.reason, p.marks
 	if err := d.seal(ctx, lastGood(state.Status.NodeStatuses)); err != nil {
 		return status.Fail(err)
 	}

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -48,6 +49,21 @@ func Abnormal(c metav1.Condition) bool {
 		return c.Status != metav1.ConditionTrue
 	}
 	return strings.HasSuffix(c.Type, Upgradeable) && c.Status == metav1.ConditionFalse
+}
+
+// validReason keeps within what the schema generated for metav1.Condition admits.
+var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,998}[A-Za-z0-9_])?$`)
+
+// WithValidReasons returns a copy in which each reason that the schema for
+// metav1.Condition would refuse, and the whole write with it, is "Unspecified".
+func WithValidReasons(conditions []metav1.Condition) []metav1.Condition {
+	conditions = slices.Clone(conditions)
+	for i := range conditions {
+		if !validReason.MatchString(conditions[i].Reason) {
+			conditions[i].Reason = "Unspecified"
+		}
+	}
+	return conditions
 }
 
 // A Transition is a condition that is new, or whose status has changed.

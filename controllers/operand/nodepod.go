@@ -1,6 +1,9 @@
 package operand
 
 import (
+	"cmp"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -70,3 +73,13 @@ func Flag(name, value string) string { return "--" + name + "=" + value }
 
 // Foreign reports whether an installer pod was made by library-go.
 func Foreign(installer *corev1.Pod) bool { return installer.Annotations[api.AnnotationDigest] == "" }
+
+// FailureOf returns the last words of a node pod that failed.
+func FailureOf(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		if exit := container.State.Terminated; exit != nil {
+			return cmp.Or(strings.TrimSpace(exit.Message), exit.Reason)
+		}
+	}
+	return cmp.Or(pod.Status.Message, pod.Status.Reason)
+}

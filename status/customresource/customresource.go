@@ -10,7 +10,6 @@ package customresource
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -25,9 +24,6 @@ import (
 	"github.com/keelson-project/keelson/status"
 	"github.com/keelson-project/keelson/status/internal/livecache"
 )
-
-// validReason keeps within what the schema generated for metav1.Condition admits.
-var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,998}[A-Za-z0-9_])?$`)
 
 // Options name the object. The Client needs the verbs list and watch on the
 // resource, and update on its status.
@@ -99,12 +95,7 @@ func (r *resource) Plan(summary status.Summary) (status.Plan, error) {
 	if err != nil {
 		return status.Plan{}, err
 	}
-	wanted := slices.Concat(summary.Conditions, summary.Overall)
-	for i := range wanted {
-		if !validReason.MatchString(wanted[i].Reason) {
-			wanted[i].Reason = "Unspecified" // else the schema refuses the whole write
-		}
-	}
+	wanted := status.WithValidReasons(slices.Concat(summary.Conditions, summary.Overall))
 	conditions := status.Overlay(live.conditions, wanted, summary.Retired, summary.Time)
 
 	next := live.object.DeepCopy()
