@@ -4,11 +4,13 @@
 package installerpod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -55,15 +57,16 @@ func NewInstaller(ctx context.Context) *cobra.Command {
 }
 
 type options struct {
-	store                    store.Store
-	revision                 int32
-	namespace, scope, digest string
-	inputs, certs            inputFlags
-	certDir                  string
-	kubeconfig               string
-	endpoints                []string
-	timeout                  time.Duration
-	idle                     bool
+	store                        store.Store
+	revision                     int32
+	namespace, scope, digest     string
+	inputs, certs                inputFlags
+	certDir                      string
+	kubeconfig                   string
+	endpoints                    []string
+	timeout                      time.Duration
+	manifestFile, foreign, image string
+	nudge, idle                  bool
 
 	podName, node, nodeIP string
 	terminationLog        string
@@ -92,6 +95,10 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.store.Pod, api.FlagPod, "", "the ConfigMap that holds the pod")
 	flags.StringVar(&o.store.ResourceDir, api.FlagResourceDir, api.ResourceDir, "the directory of revisions")
 	flags.StringVar(&o.store.ManifestDir, api.FlagManifestDir, api.ManifestDir, "the kubelet's static pod directory")
+	flags.StringVar(&o.manifestFile, api.FlagManifestFile, "", "the manifest's name in that directory (default: --"+api.FlagPod+" with .yaml)")
+	flags.StringVar(&o.foreign, api.FlagForeign, "", "what to do with a manifest that lacks the scope's label: refuse or adopt (default: overwrite it)")
+	flags.StringVar(&o.image, api.FlagImage, "", "this installer's image, for a startup monitor that names "+api.OperatorImage)
+	flags.BoolVar(&o.nudge, api.FlagNudge, true, "wake the kubelet once the old pod has ended")
 	flags.StringVar(&o.store.LockFile, api.FlagLockFile, "", "the node's lock (default: the operand's file in "+api.LockDir+")")
 	flags.StringSliceVar(&o.inputs.configMaps, api.FlagConfigMaps, nil, "the revision's ConfigMaps")
 	flags.StringSliceVar(&o.inputs.secrets, api.FlagSecrets, nil, "the revision's Secrets")
@@ -123,13 +130,26 @@ func (o options) validate() error {
 	require(o.timeout > 0, "a positive --timeout-duration")
 	require(o.podName != "", "$"+api.EnvPodName)
 	require(o.node != "", "$"+api.EnvNodeName)
+	require(o.foreign == "" || o.scope != "", "with --"+api.FlagForeign+", --"+api.FlagScope)
+	if !slices.Contains([]api.Foreign{"", api.ForeignRefuse, api.ForeignAdopt}, api.Foreign(o.foreign)) {
+		problems = append(problems, fmt.Errorf("--%s is %q: want %s or %s", api.FlagForeign, o.foreign, api.ForeignRefuse, api.ForeignAdopt))
+	}
 	if err := o.store.Validate(); err != nil {
-		problems = append(problems, fmt.Errorf("--%s: %w", api.FlagPod, err))
+		problems = append(problems, fmt.Errorf("--%s or --%s: %w", api.FlagPod, api.FlagManifestFile, err))
 	}
 	return errors.Join(problems...)
 }
 
+func (o options) claim() store.Claim {
+	claim := store.Claim{File: cmp.Or(o.manifestFile, o.store.Pod+".yaml"), Adopt: api.Foreign(o.foreign) == api.ForeignAdopt}
+	if o.foreign != "" {
+		claim.Scope = api.Scope(o.scope)
+	}
+	return claim
+}
+
 func (o options) connect() (*installer, error) {
+	o.store.Claim = o.claim()
 	if err := o.validate(); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (in *installer) stage(ctx context.Context) (*store.Stage, error) {
 type fetchFunc func(context.Context, *store.Stage, content.Kind, []api.Resource) error
 
 func (in *installer) stageWith(ctx context.Context, fetch fetchFunc) (*store.Stage, error) {
-	stage, err := in.store.NewStage(ctx, content.Tokens{Revision: in.revision, Node: in.node}, in.digest)
+	stage, err := in.store.NewStage(ctx, content.Tokens{Revision: in.revision, Node: in.node, NodeIP: in.nodeIP, Image: in.image}, in.digest)
 	if err != nil {
 		return nil, err
 	}

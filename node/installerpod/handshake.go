@@ -196,6 +196,7 @@ func (h *handshake) trySwap(ctx context.Context, permit api.Permit) (*store.Tria
 		Stage: h.stage, Reported: h.found, Permit: permit,
 		Fence:    func() error { return h.fence(ctx) },
 		Serving:  h.health.serving(),
+		NoNudge:  !in.nudge,
 		Rejected: h.health.rejected(),
 		OldPods: func() []string {
 			pods, _ := h.health.pods()

@@ -71,7 +71,7 @@ func (j Judge) Run(ctx context.Context, trial store.Trial) (Outcome, error) {
 	defer nudging.Wait()
 	defer cancel()
 	if trial.Fresh {
-		nudging.Go(func() { j.nudge(ctx, trial.Manifest, trial.Record.Swap, trial.Record.Previous != 0) })
+		nudging.Go(func() { j.nudge(ctx, trial.Manifest, trial.Record.Swap, trial.Replaces) })
 	}
 	h := j.open(trial)
 	interval := lookInterval
@@ -201,7 +201,7 @@ func (h *hearing) fail(ctx context.Context, failure store.Problem, revertible bo
 		proven, refusal := l.WayBack(h.trial)
 		if revertible && refusal == nil {
 			pods, _ := h.Logs.Read(h.trial.Manifest)
-			from = store.Handover{OldPods: pods.UIDs(), Grace: content.GracePeriod(h.trial.Manifest)}
+			from = store.Handover{OldPods: pods.UIDs(), Grace: content.GracePeriod(h.trial.Manifest), NoNudge: h.trial.Record.Swap.NoNudge}
 			fallback, err = l.Revert(ctx, h.trial, proven, failure, from)
 			return err
 		}

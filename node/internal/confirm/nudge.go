@@ -65,6 +65,9 @@ func (n nudges) next(s sight, sinceEnd time.Duration) nudgeAction {
 // nudge returns when the manifest's pod has begun, or nudging is of no more use.
 // Replaced says that a manifest stood before this one.
 func (j Judge) nudge(ctx context.Context, manifest *corev1.Pod, from store.Handover, replaced bool) {
+	if from.NoNudge {
+		return
+	}
 	ticker := time.NewTicker(nudgeTick)
 	defer ticker.Stop()
 	var tried nudges

@@ -48,6 +48,8 @@ type rescue struct {
 	stage rescueStage
 	// ended is of the failed pod, and answering of the fallback's probe.
 	ended, answering streak
+	// parked is how long a sound kubelet may keep the fallback waiting.
+	parked time.Duration
 }
 
 func (r rescue) next(s sight, grace, now time.Duration) rescue {
@@ -62,7 +64,7 @@ func (r rescue) next(s sight, grace, now time.Duration) rescue {
 		}
 	case !s.known:
 		r.stage = r.blind(s, grace, now)
-	case r.ended.lasted(stuckAfter, now), r.ended.holds && r.stage == rescueStopping:
+	case r.ended.lasted(r.parked+stuckAfter, now), r.ended.holds && r.stage == rescueStopping:
 		r.stage = rescueStandingIn
 	case r.stage == rescueWaiting && !r.ended.holds && now >= grace+stopMargin:
 		r.stage = rescueStopping
@@ -91,6 +93,9 @@ func (j Judge) SeeThrough(ctx context.Context, fallback *corev1.Pod, from store.
 	defer cancel()
 
 	var state rescue
+	if from.NoNudge {
+		state.parked = parkLimit
+	}
 	for began := time.Now(); j.Store.Holds(fallback); {
 		s := j.look(fallback, from)
 		if !s.known {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/keelson-project/keelson/api"
@@ -218,7 +219,7 @@ func (n *Node) Visible() map[string]string {
 func MirrorOf(manifest *corev1.Pod, uid string, ready bool) *corev1.Pod {
 	mirror := manifest.DeepCopy()
 	mirror.Name, mirror.UID = api.MirrorPod(manifest.Name, Name), types.UID("mirror-"+uid)
-	mirror.Annotations["kubernetes.io/config.hash"] = uid
+	metav1.SetMetaDataAnnotation(&mirror.ObjectMeta, "kubernetes.io/config.hash", uid)
 	if ready {
 		mirror.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -23,7 +22,7 @@ type Assessment struct {
 	// Block, unless nil, forbids a swap.
 	Block *Problem
 
-	current *corev1.Pod
+	current occupant
 	// operandInPlace says that the operand needs no restart.
 	operandInPlace bool
 	dir            dirState
@@ -46,11 +45,11 @@ const (
 // Assess reads the disk. Without the lock its answer is advice; Swap assesses again.
 func (st *Stage) Assess() (Assessment, error) {
 	s := st.store
-	a := Assessment{current: s.Manifest()}
-	a.OnDisk = revisionOf(a.current)
+	a := Assessment{current: s.occupant()}
+	a.OnDisk = revisionOf(a.current.pod)
 	exact := st.assessDir(&a)
 	// Without a digest, only the files can show that a manifest is of this content.
-	a.operandInPlace = sameContent(a.current, st.Pod()) && (digest(a.current) != "" || exact)
+	a.operandInPlace = sameContent(a.current.pod, st.Pod()) && (digest(a.current.pod) != "" || exact)
 	for _, manifest := range st.manifests[1:] {
 		// A monitor removes itself, and has no task unless the operand restarts.
 		if !manifest.Monitor() && !sameContent(readPod(s.inManifests(manifest.File)), manifest.Pod) {
@@ -59,10 +58,14 @@ func (st *Stage) Assess() (Assessment, error) {
 	}
 	a.leftOver = s.leftOver(st.manifests, a.OnDisk, s.Proven(), s.record().Revision)
 	a.InPlace = a.operandInPlace && len(a.outdated)+len(a.leftOver) == 0
-	a.Drift = st.drift(a)
+	expected := s.stored(a.OnDisk)
+	if a.OnDisk == st.tokens.Revision && a.dir != dirOtherContent {
+		expected = revisionFiles{st.Pod(), st.inventory}
+	}
+	a.Drift = s.drift(a.current, expected)
 
 	var err error
-	if a.Block = cmp.Or(s.hold(), st.fallbackUnderWay(a.current)); a.Block == nil {
+	if a.Block = cmp.Or(s.hold(), st.fallbackUnderWay(a.current.pod), st.foreignBlock(a.current)); a.Block == nil {
 		a.Block, err = st.rival(a.leftOver)
 	}
 	return a, err
@@ -75,15 +78,16 @@ func (st *Stage) assessDir(a *Assessment) (exact bool) {
 		return false
 	}
 	missing, altered := st.inventory.compare(dir)
-	written := digest(readPod(filepath.Join(dir, st.store.manifestFile())))
+	written := digest(readPod(filepath.Join(dir, st.store.podFile())))
 	if written == "" && a.OnDisk == st.tokens.Revision {
-		written = digest(a.current)
+		written = digest(a.current.pod)
 	}
 	if written != st.digest && (written != "" || len(altered) > 0 || !st.inventory.covers(dir)) {
 		a.dir = dirOtherContent
 		return false
 	}
 	a.dir, a.damaged = dirSameContent, slices.Concat(missing, altered)
+	slices.Sort(a.damaged) // a directory before what it holds
 	for _, manifest := range st.manifests {
 		if !sameContent(readPod(filepath.Join(dir, manifest.File)), manifest.Pod) {
 			a.damaged = append(a.damaged, manifest.File)
@@ -110,7 +114,7 @@ func (st *Stage) fallbackUnderWay(current *corev1.Pod) *Problem {
 func (st *Stage) rival(leftOver []string) (*Problem, error) {
 	names, err := st.store.visible()
 	for _, name := range names {
-		if hasFile(st.manifests, name) || slices.Contains(leftOver, name) {
+		if name == st.store.claim().File || hasFile(st.manifests[1:], name) || slices.Contains(leftOver, name) {
 			continue
 		}
 		path := st.store.inManifests(name)
@@ -123,55 +127,4 @@ func (st *Stage) rival(leftOver []string) (*Problem, error) {
 		}
 	}
 	return nil, err
-}
-
-// driftLimit keeps a report short when a whole directory is gone.
-const driftLimit = 5
-
-func (st *Stage) drift(a Assessment) string {
-	s := st.store
-	path := s.inManifests(s.manifestFile())
-	if a.OnDisk == 0 {
-		if _, err := os.Lstat(path); !os.IsNotExist(err) {
-			return path + " is not the manifest of a revision"
-		}
-		if s.Proven() != 0 {
-			return path + " is missing"
-		}
-		return ""
-	}
-	dir := s.revisionDir(a.OnDisk)
-	original, listed := readPod(filepath.Join(dir, s.manifestFile())), readInventory(dir)
-	if a.OnDisk == st.tokens.Revision && a.dir != dirOtherContent {
-		original, listed = st.Pod(), st.inventory
-	}
-	var found []string
-	if original == nil {
-		found = append(found, filepath.Join(dir, s.manifestFile())+" is missing or damaged")
-	} else if !sameContent(withoutFallback(a.current), original) {
-		found = append(found, path+" is altered")
-	}
-	missing, altered := listed.compare(dir)
-	for _, name := range missing {
-		found = append(found, filepath.Join(dir, name)+" is missing")
-	}
-	for _, name := range altered {
-		found = append(found, filepath.Join(dir, name)+" is altered")
-	}
-	if len(found) > driftLimit {
-		found = append(found[:driftLimit], fmt.Sprintf("and %d more", len(found)-driftLimit))
-	}
-	return strings.Join(found, ", ")
-}
-
-func withoutFallback(pod *corev1.Pod) *corev1.Pod {
-	if content.FallbackFor(pod) == 0 {
-		return pod
-	}
-	pod = pod.DeepCopy()
-	pod.UID = "" // library-go's monitor sets one
-	for _, key := range []string{api.FallbackForRevision, api.FallbackReason, api.FallbackMessage} {
-		delete(pod.Annotations, key)
-	}
-	return pod
 }

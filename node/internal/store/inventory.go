@@ -12,18 +12,22 @@ import (
 	"slices"
 
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/node/internal/files"
 )
 
 const inventoryFile = ".inventory.json"
 
-// An inventory lists the files of a revision's objects, by their path in its
+// An inventory lists a revision's objects and volumes, by their paths in its
 // directory. With it a node can check a revision that the API no longer has.
 type inventory map[string]entry
 
 type entry struct {
+	// SHA256 is empty for a directory.
 	SHA256 string `json:"sha256"`
 	// Private marks a Secret's value or a ConfigMap's binaryData.
 	Private bool `json:"private,omitempty"`
+	// Access is set only in the volumes, where the pod's user depends on it.
+	Access *files.Access `json:"access,omitempty"`
 }
 
 func checksum(data []byte) string {
@@ -42,17 +46,36 @@ func readInventory(dir string) inventory {
 	return listed
 }
 
-// compare returns the listed files that a directory lacks, and those that differ in it.
+// compare returns the listed paths that a directory lacks, and those that differ in it.
 func (i inventory) compare(dir string) (missing, altered []string) {
+	// What seems to stand below a link in a directory's place goes when that is repaired.
+	lost := map[string]bool{}
 	for _, path := range slices.Sorted(maps.Keys(i)) {
-		switch data, err := read(filepath.Join(dir, path)); {
-		case os.IsNotExist(err):
-			missing = append(missing, path)
-		case err != nil || checksum(data) != i[path].SHA256:
-			altered = append(altered, path)
+		switch intact, err := i[path].check(filepath.Join(dir, path)); {
+		case os.IsNotExist(err) || lost[filepath.Dir(path)]:
+			missing, lost[path] = append(missing, path), true
+		case !intact:
+			altered, lost[path] = append(altered, path), err != nil
 		}
 	}
 	return missing, altered
+}
+
+// check returns an error unless something of the listed type is at the path.
+func (e entry) check(path string) (intact bool, err error) {
+	if e.Access != nil {
+		found, err := files.AccessOf(path)
+		switch {
+		case err != nil:
+			return false, err
+		case found.Mode.Type() != e.Access.Mode.Type():
+			return false, fs.ErrInvalid
+		case found != *e.Access || found.Mode.IsDir():
+			return found == *e.Access, nil
+		}
+	}
+	data, err := read(path)
+	return err == nil && checksum(data) == e.SHA256, err
 }
 
 // covers reports whether every object's file in a directory is listed.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,11 +12,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/node/internal/files"
 )
 
 // Manifest returns the operand's manifest in place, or nil if it is missing or not a Pod.
-func (s Store) Manifest() *corev1.Pod { return readPod(s.inManifests(s.manifestFile())) }
+func (s Store) Manifest() *corev1.Pod { return readPod(s.ManifestPath()) }
 
 // Monitor returns the startup monitor's manifest in place if it is this revision's, or nil.
 func (s Store) Monitor(revision int32) *corev1.Pod {
@@ -27,9 +28,17 @@ func (s Store) Monitor(revision int32) *corev1.Pod {
 	return nil
 }
 
-// Holds reports whether the manifest in place is still this one.
+// Holds reports whether the manifest in place is still this one, and no foreign one.
 func (s Store) Holds(manifest *corev1.Pod) bool {
-	return same(s.Manifest(), manifest, api.AnnotationNudge)
+	current := s.occupant()
+	return !current.foreign && same(current.pod, manifest, api.AnnotationNudge)
+}
+
+func (s Store) unchanged(manifest *corev1.Pod) error {
+	if !s.Holds(manifest) {
+		return ErrChanged
+	}
+	return nil
 }
 
 // readPod is as lenient as the kubelet, unlike the operator's validation.
@@ -50,11 +59,20 @@ func parsePod(data []byte) *corev1.Pod {
 }
 
 func writePod(path string, pod *corev1.Pod) error {
-	data, err := json.Marshal(pod)
+	data, err := content.EncodePod(pod)
 	if err != nil {
 		return err
 	}
 	return write(path, data)
+}
+
+// replace renames the operand's manifest into place, unless allowed has a last word against it.
+func (l Locked) replace(pod *corev1.Pod, allowed func() error) error {
+	data, err := content.EncodePod(pod)
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteIf(l.ManifestPath(), data, files.Private, allowed)
 }
 
 func annotated(pod *corev1.Pod, key, value string) *corev1.Pod {
@@ -130,7 +148,7 @@ func (s Store) further(revision int32) []content.Manifest {
 	var manifests []content.Manifest
 	for _, entry := range entries {
 		name := entry.Name()
-		if name == s.manifestFile() || !strings.HasSuffix(name, api.ExtraPodSuffix) {
+		if name == s.podFile() || !strings.HasSuffix(name, api.ExtraPodSuffix) {
 			continue
 		}
 		if pod := readPod(filepath.Join(s.revisionDir(revision), name)); pod != nil {

@@ -40,12 +40,16 @@ func (l Locked) Prune(maxEligible int32, protected []int32) (pruned []int32, err
 	return pruned, errors.Join(err, l.sweep())
 }
 
-// inUse searches the text of every manifest, since a restore manifest or a
-// damaged one may mount a revision without carrying its label.
 func (l Locked) inUse() ([]int32, error) {
 	current := l.Manifest()
 	pending, _ := l.Pending(current)
-	used := []int32{revisionOf(current), l.Proven(), pending.Revision, pending.Previous}
+	used, err := l.mentioned()
+	return append(used, revisionOf(current), l.Proven(), pending.Revision, pending.Previous), err
+}
+
+// mentioned searches the text of every manifest, since a restore manifest or a
+// damaged one may mount a revision without carrying its label.
+func (l Locked) mentioned() (used []int32, err error) {
 	names, err := l.visible()
 	if err != nil {
 		return nil, err
@@ -53,7 +57,7 @@ func (l Locked) inUse() ([]int32, error) {
 	mention := regexp.MustCompile(regexp.QuoteMeta(l.Pod) + `-(\d+)`)
 	for _, name := range names {
 		data, err := read(l.inManifests(name))
-		if err != nil && !os.IsNotExist(err) && name == l.manifestFile() {
+		if err != nil && !os.IsNotExist(err) && name == l.claim().File {
 			return nil, err
 		}
 		for _, match := range mention.FindAllSubmatch(data, -1) {

@@ -39,6 +39,8 @@ type Handover struct {
 	OldPods []string `json:"oldPods,omitempty"`
 	// Grace is how long the last of them may take to stop.
 	Grace time.Duration `json:"grace,omitempty"`
+	// NoNudge leaves the kubelet to start the next pod in its own time.
+	NoNudge bool `json:"noNudge,omitempty"`
 }
 
 func (s Store) recordPath() string { return s.inResources("." + s.Pod + ".pending.json") }
@@ -63,10 +65,4 @@ func (s Store) Pending(manifest *corev1.Pod) (Record, bool) {
 	return record, true
 }
 
-func (l Locked) save(record Record) error {
-	data, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return write(l.recordPath(), data)
-}
+func (l Locked) save(record Record) error { return writeJSON(l.recordPath(), record) }

@@ -76,7 +76,7 @@ func (l Locked) sweep() error {
 }
 
 func (l Locked) sweepManifests() error {
-	temporary := regexp.MustCompile(`^\.` + regexp.QuoteMeta(l.manifestFile()) + `\d+$`)
+	temporary := regexp.MustCompile(`^\.` + regexp.QuoteMeta(l.claim().File) + `\d+$`)
 	entries, err := os.ReadDir(l.ManifestDir)
 	for _, entry := range entries {
 		if temporary.MatchString(entry.Name()) {
@@ -118,7 +118,7 @@ func (st *Stage) Add(object content.Object) error {
 	return nil
 }
 
-// Seal checks the digest and renders the manifests. Only a sealed Stage can be swapped in.
+// Seal checks the digest, and renders the manifests and their volumes. Only a sealed Stage can be swapped in.
 func (st *Stage) Seal() error {
 	var digests []string
 	for _, digest := range st.digests {
@@ -129,6 +129,12 @@ func (st *Stage) Seal() error {
 	}
 	manifests, err := content.Manifests(st.podObject, st.tokens, st.digest)
 	if err != nil {
+		return err
+	}
+	if file := st.store.claim().File; hasFile(manifests[1:], file) {
+		return fmt.Errorf("%s would hold two of the revision's pods", file)
+	}
+	if err := st.writeVolumes(manifests); err != nil {
 		return err
 	}
 	listed, err := json.Marshal(st.inventory)

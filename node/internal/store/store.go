@@ -44,6 +44,10 @@ type Store struct {
 	Pod string
 	// LockFile defaults to the target's file in api.LockDir.
 	LockFile string
+	// Claim is an installer's. Without one, a Store goes by the marker that the last swap left.
+	Claim Claim
+	// ByHand is an administrator's Store, which the hold does not stop.
+	ByHand bool
 }
 
 // Validate refuses a Store whose paths could lead out of its directories.
@@ -54,16 +58,25 @@ func (s Store) Validate() error {
 	if s.ResourceDir == "" || s.ManifestDir == "" {
 		return errors.New("the resource and manifest directories must not be empty")
 	}
-	return nil
+	if s.Claim.File == "" {
+		return nil
+	}
+	return s.validateFile(s.Claim.File)
 }
 
-func (s Store) target() string       { return api.Target(s.Pod) }
-func (s Store) manifestFile() string { return s.Pod + ".yaml" }
-func (s Store) monitorFile() string  { return s.target() + api.MonitorPodSuffix }
-func (s Store) standInFile() string  { return s.Pod + ".stand-in.yaml" }
+func (s Store) target() string      { return api.Target(s.Pod) }
+func (s Store) podFile() string     { return s.Pod + ".yaml" }
+func (s Store) monitorFile() string { return s.target() + api.MonitorPodSuffix }
+func (s Store) standInFile() string { return s.Pod + ".stand-in.yaml" }
 
 func (s Store) inManifests(file string) string { return filepath.Join(s.ManifestDir, file) }
 func (s Store) inResources(file string) string { return filepath.Join(s.ResourceDir, file) }
+
+// ManifestPath is where the kubelet finds the operand's manifest.
+func (s Store) ManifestPath() string { return s.inManifests(s.claim().File) }
+
+// HoldPath is where the hold file belongs.
+func (s Store) HoldPath() string { return s.inResources(api.HoldFile(s.target())) }
 
 func (s Store) revisionDir(revision int32) string {
 	return s.inResources(api.Numbered(s.Pod, revision))
@@ -89,7 +102,7 @@ func (s Store) WithLock(ctx context.Context, f func(Locked) error) error {
 // Update is WithLock for a writer: it returns the hold in place of running f.
 func (s Store) Update(ctx context.Context, f func(Locked) error) error {
 	return s.WithLock(ctx, func(l Locked) error {
-		if hold := l.hold(); hold != nil {
+		if hold := l.hold(); hold != nil && !s.ByHand {
 			return hold
 		}
 		return f(l)
@@ -98,7 +111,7 @@ func (s Store) Update(ctx context.Context, f func(Locked) error) error {
 
 // hold takes a file that cannot be examined for one that exists.
 func (s Store) hold() *Problem {
-	path := s.inResources(api.HoldFile(s.target()))
+	path := s.HoldPath()
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

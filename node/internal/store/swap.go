@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/keelson-project/keelson/api"
-	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/certs"
 	"github.com/keelson-project/keelson/node/internal/files"
@@ -30,6 +28,8 @@ type Swap struct {
 	Serving bool
 	// Rejected offers the pod to the kubelet again although its manifest is in place.
 	Rejected bool
+	// NoNudge is as in Handover.
+	NoNudge bool
 	// OldPods lists the UIDs of the operand's pods that the node has seen.
 	OldPods func() []string
 	// CertDir may be empty. FetchCerts runs under its lock.
@@ -44,6 +44,8 @@ type Trial struct {
 	Record Record
 	// Fresh says that the manifest was written just now.
 	Fresh bool
+	// Replaces says that it took the place of another.
+	Replaces bool
 }
 
 // A step is one atomic change. Its undo may be nil, and must also cope with a do that failed.
@@ -60,7 +62,8 @@ func (w Swap) Do(ctx context.Context) (trial *Trial, err error) {
 			return err
 		case a.Block != nil:
 			return a.Block
-		case a.InPlace != w.Reported.InPlace || a.OnDisk != w.Reported.OnDisk:
+		case a.InPlace != w.Reported.InPlace || a.OnDisk != w.Reported.OnDisk,
+			(a.current.foreign || w.Reported.current.foreign) && !a.current.same(w.Reported.current):
 			return ErrChanged
 		}
 		return withCerts(ctx, w.CertDir, func(dir *certs.Dir) error {
@@ -125,7 +128,7 @@ func (p *plan) run(steps []step) (*Trial, error) {
 // steps ends with the rename of the operand's manifest, if that is needed.
 func (p *plan) steps() []step {
 	p.trial = p.newTrial()
-	steps := slices.Concat(p.adopt(), p.placeDir(), p.writeCerts(), []step{{do: p.Fence}})
+	steps := slices.Concat(p.mark(), p.inherit(), p.keepOriginal(), p.placeDir(), p.writeCerts(), []step{{do: p.Fence}})
 	for _, manifest := range p.found.outdated {
 		steps = append(steps, p.writeManifest(manifest.File, manifest.Pod))
 	}
@@ -146,7 +149,7 @@ func (p *plan) steps() []step {
 }
 
 func (p *plan) newTrial() Trial {
-	record, _ := p.disk.Pending(p.found.current)
+	record, _ := p.disk.Pending(p.found.current.pod)
 	if !p.found.operandInPlace {
 		record = Record{Served: p.Serving, Previous: p.found.OnDisk}
 	}
@@ -160,28 +163,32 @@ func (p *plan) newTrial() Trial {
 		}
 	}
 	if p.found.operandInPlace && !p.Rejected {
-		return Trial{Manifest: p.found.current, Record: record}
+		record.Swap.NoNudge = p.NoNudge
+		return Trial{Manifest: p.found.current.pod, Record: record}
 	}
 	// Each attempt is a new pod to the kubelet, so neither a stale mirror pod nor
 	// an earlier attempt's restarts can be taken for its own.
 	record.Attempt, record.Failure = rand.Text(), nil
-	record.Swap = Handover{OldPods: p.OldPods(), Grace: content.GracePeriod(p.Stage.Pod())}
-	if p.found.current != nil {
-		record.Swap.Grace = content.GracePeriod(p.found.current)
+	record.Swap = Handover{OldPods: p.OldPods(), Grace: content.GracePeriod(p.Stage.Pod()), NoNudge: p.NoNudge}
+	if p.found.current.pod != nil {
+		record.Swap.Grace = content.GracePeriod(p.found.current.pod)
 	}
-	return Trial{Manifest: annotated(p.Stage.Pod(), api.AnnotationAttempt, record.Attempt), Record: record, Fresh: true}
+	return Trial{
+		Manifest: annotated(p.Stage.Pod(), api.AnnotationAttempt, record.Attempt), Record: record,
+		Fresh: true, Replaces: p.found.current.pod != nil,
+	}
 }
 
-// adopt takes a serving revision that we did not install as proven.
-func (p *plan) adopt() []step {
-	current, revision := p.found.current, p.found.OnDisk
-	if !p.trial.Fresh || !p.Serving || revision == 0 || current.Annotations[api.AnnotationAttempt] != "" {
+// inherit takes a serving revision that library-go installed as proven.
+func (p *plan) inherit() []step {
+	current, revision := p.found.current.pod, p.found.OnDisk
+	if !p.trial.Fresh || !p.Serving || p.found.current.foreign || revision == 0 || current.Annotations[api.AnnotationAttempt] != "" {
 		return nil
 	}
-	if original := p.disk.original(revision); original == nil || digest(original) != digest(current) {
+	if stored := readPod(p.disk.storedPath(revision)); stored == nil || digest(stored) != digest(current) {
 		return nil
 	}
-	return []step{{do: func() error { return p.disk.link(revision) }}}
+	return []step{{do: func() error { return p.disk.link(Version{Revision: revision}) }}}
 }
 
 func (p *plan) placeDir() []step {
@@ -190,7 +197,9 @@ func (p *plan) placeDir() []step {
 	if p.found.dir == dirSameContent {
 		var steps []step
 		for _, path := range p.found.damaged {
-			steps = append(steps, step{do: func() error { return restore(filepath.Join(staged, path), filepath.Join(dir, path)) }})
+			steps = append(steps, step{do: func() error {
+				return files.Restore(filepath.Join(staged, path), filepath.Join(dir, path), filepath.Join(p.Stage.scratch.Path(), "restored"))
+			}})
 		}
 		return steps
 	}
@@ -207,7 +216,7 @@ func (p *plan) placeDir() []step {
 			if !unlinked {
 				return nil
 			}
-			return p.disk.link(revision)
+			return p.disk.link(Version{Revision: revision})
 		},
 	}
 	ours, _ := os.Stat(staged)
@@ -221,22 +230,6 @@ func (p *plan) placeDir() []step {
 		},
 	}
 	return []step{unlink, move}
-}
-
-// restore copies a file into a directory that running pods have mounted.
-func restore(source, destination string) error {
-	info, err := os.Stat(source)
-	if err != nil {
-		return err
-	}
-	data, err := read(source)
-	if err != nil {
-		return err
-	}
-	if err := files.MkdirAll(filepath.Dir(destination)); err != nil {
-		return err
-	}
-	return atomicfile.Write(destination, data, info.Mode())
 }
 
 func (p *plan) writeCerts() []step {
@@ -274,14 +267,13 @@ func restorer(path string) func() error {
 }
 
 func (p *plan) rename() error {
-	data, err := json.Marshal(p.trial.Manifest)
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteIf(p.disk.inManifests(p.disk.manifestFile()), data, files.Private, func() error {
-		// An administrator creates the hold without taking the lock.
+	return p.disk.replace(p.trial.Manifest, func() error {
+		// Neither an administrator nor kubeadm takes the lock.
 		if hold := p.disk.hold(); hold != nil {
 			return hold
+		}
+		if p.disk.Claim.Scope != "" && !p.disk.occupant().same(p.found.current) {
+			return ErrChanged
 		}
 		return p.Fence()
 	})

@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
 	"github.com/keelson-project/keelson/api"
-	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
 	"github.com/keelson-project/keelson/node/internal/certs"
 )
@@ -23,38 +20,12 @@ import (
 // to the very API server that a revert is about to bring back.
 const certPatience = 15 * time.Second
 
-func (s Store) linkPath() string { return s.inResources(api.LastKnownGoodLink(s.target())) }
-
-// Proven returns the revision that the last-known-good link names, or 0.
-func (s Store) Proven() int32 {
-	destination, _ := os.Readlink(s.linkPath())
-	revision, _ := api.ParseNumbered(s.Pod, filepath.Base(filepath.Dir(destination)))
-	return revision
-}
-
-func (s Store) originalPath(revision int32) string {
-	return filepath.Join(s.revisionDir(revision), s.manifestFile())
-}
-
-// original returns the operand's manifest as a revision's directory holds it, or nil.
-func (s Store) original(revision int32) *corev1.Pod { return readPod(s.originalPath(revision)) }
-
-func (l Locked) link(revision int32) error {
-	if l.Proven() == revision {
-		return nil
-	}
-	if err := renameio.Symlink(l.originalPath(revision), l.linkPath()); err != nil {
-		return err
-	}
-	return atomicfile.SyncDir(l.ResourceDir)
-}
-
 // Prove makes the trial's revision the last known good, and gives up the way back.
 func (l Locked) Prove(ctx context.Context, trial Trial) error {
 	if !l.Holds(trial.Manifest) {
 		return ErrChanged
 	}
-	if err := l.link(trial.Record.Revision); err != nil {
+	if err := l.link(Version{Revision: trial.Record.Revision}); err != nil {
 		return err
 	}
 	if err := remove(l.recordPath()); err != nil {
@@ -90,18 +61,17 @@ func (l Locked) Condemn(trial Trial, failure Problem) error {
 
 // WayBack returns the manifest that a failed trial may return to, or else why there is none.
 func (s Store) WayBack(trial Trial) (*corev1.Pod, error) {
-	revision := s.Proven()
-	proven, dir := s.original(revision), s.revisionDir(revision)
-	missing, altered := readInventory(dir).compare(dir)
+	good := s.LastGood()
+	proven := s.intact(good)
 	switch {
 	case !trial.Record.Served:
 		return nil, errors.New("the node was not known to serve before it")
-	case revision == 0 || revision == trial.Record.Revision:
+	case good == Version{} || good.Revision == trial.Record.Revision:
 		return nil, errors.New("the node has no other proven revision")
-	case proven == nil || len(missing)+len(altered) > 0:
-		return nil, fmt.Errorf("the files of revision %d are missing or altered", revision)
+	case proven == nil:
+		return nil, fmt.Errorf("the files of %s are missing or altered", good)
 	case !trial.Record.RevertAcrossImages && !slices.Equal(content.Images(proven), content.Images(trial.Manifest)):
-		return nil, fmt.Errorf("revision %d has other images", revision)
+		return nil, fmt.Errorf("%s has other images", good)
 	}
 	return proven, nil
 }
@@ -129,7 +99,7 @@ func (l Locked) Revert(ctx context.Context, trial Trial, proven *corev1.Pod, fai
 	if err := errors.Join(lesser, l.revertFurther(record.Revision, l.Proven())); err != nil {
 		klog.ErrorS(err, "Reverting the operand regardless")
 	}
-	return fallback, writePod(l.inManifests(l.manifestFile()), fallback)
+	return fallback, l.replace(fallback, func() error { return l.unchanged(trial.Manifest) })
 }
 
 // revertFurther leaves the monitor alone, which may be the caller.
@@ -151,10 +121,7 @@ func (l Locked) revertFurther(failed, proven int32) (err error) {
 
 // Reoffer makes the manifest in place a new pod to the kubelet, and changes nothing else.
 func (l Locked) Reoffer(manifest *corev1.Pod, mark string) error {
-	if !l.Holds(manifest) {
-		return ErrChanged
-	}
-	return writePod(l.inManifests(l.manifestFile()), annotated(manifest, api.AnnotationNudge, mark))
+	return l.replace(annotated(manifest, api.AnnotationNudge, mark), func() error { return l.unchanged(manifest) })
 }
 
 // SetStandIn writes a pod beside the manifest in place, for a kubelet that will not start that one.
@@ -179,7 +146,7 @@ func (l Locked) RemoveMonitor(monitor *corev1.Pod) error {
 
 // InstalledAt is when the manifest in place was written, by the node's clock.
 func (s Store) InstalledAt() time.Time {
-	info, err := os.Stat(s.inManifests(s.manifestFile()))
+	info, err := os.Stat(s.ManifestPath())
 	if err != nil {
 		return time.Time{}
 	}
