@@ -67,15 +67,13 @@ func abridge(items []string, limit int) []string {
 	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
 }
 
-var fallbackAnnotations = []string{api.FallbackForRevision, api.FallbackReason, api.FallbackMessage}
-
 func withoutFallback(pod *corev1.Pod) *corev1.Pod {
 	if content.FallbackFor(pod) == 0 {
 		return pod
 	}
 	pod = pod.DeepCopy()
 	pod.UID = "" // library-go's monitor sets one
-	for _, key := range fallbackAnnotations {
+	for _, key := range []string{api.FallbackForRevision, api.FallbackReason, api.FallbackMessage} {
 		delete(pod.Annotations, key)
 	}
 	return pod

@@ -44,7 +44,7 @@ func (s Store) occupant() occupant {
 	if claim.Scope != "" && !labelled(o.pod, claim.Scope) {
 		good := s.LastGood()
 		o.original = good.Original != 0 && o.pod != nil && o.pod.Annotations[api.AnnotationAttempt] != "" &&
-			same(bare(o.pod), bare(readPod(s.path(good))))
+			same(essence(o.pod), essence(readPod(s.path(good))))
 		o.foreign = !o.original
 	}
 	return o
@@ -58,19 +58,12 @@ func labelled(pod *corev1.Pod, scope api.Scope) bool {
 	return pod != nil && pod.Labels[api.LabelScope] == string(scope)
 }
 
-// bare returns a manifest, which may be nil, without anything that Keelson adds or clears.
-func bare(pod *corev1.Pod) *corev1.Pod {
+// essence is what is compared between a foreign manifest, which may be nil, and one of ours.
+func essence(pod *corev1.Pod) *corev1.Pod {
 	if pod == nil {
 		return nil
 	}
-	pod = pod.DeepCopy()
-	pod.UID, pod.Namespace = "", Namespace(pod)
-	delete(pod.Labels, api.LabelRevision)
-	delete(pod.Labels, api.LabelScope)
-	for _, key := range append([]string{api.AnnotationDigest, api.AnnotationAttempt, api.AnnotationNudge}, fallbackAnnotations...) {
-		delete(pod.Annotations, key)
-	}
-	return pod
+	return content.Canonical(content.Unmarked(pod))
 }
 
 // foreignBlock says why the revision may not take the occupant's place, or returns nil.
@@ -96,7 +89,7 @@ func (st *Stage) foreignBlock(current occupant) *Problem {
 	if err != nil {
 		return block("holds what the set would lose: %s", strings.Join(abridge(poddiff.Lines(err.Error()), differenceLimit), "; "))
 	}
-	differences := poddiff.Compare(content.Canonical(bare(pod)), content.Canonical(bare(st.Pod())))
+	differences := poddiff.Compare(essence(pod), essence(st.Pod()))
 	if len(differences) == 0 {
 		return nil
 	}

@@ -175,7 +175,7 @@ func (p *plan) newTrial() Trial {
 	}
 	return Trial{
 		Manifest: annotated(p.Stage.Pod(), api.AnnotationAttempt, record.Attempt), Record: record,
-		Fresh: true, Replaces: p.found.current.pod != nil,
+		Fresh: true, Replaces: record.Previous != 0 || p.found.current.foreign || p.found.current.original,
 	}
 }
 
