@@ -4030,11 +4030,18 @@ spec:
             - message: adopt cannot be turned off
               rule: '!oldSelf.?adopt.orValue(false) || self.?adopt.orValue(false)'
             - message: manifestFile cannot be changed
-              rule: self.?manifestFile.orValue("") == oldSelf.?manifestFile.orValue("")
+              rule: '(has(self.manifestFile) ? self.manifestFile : '''') == (has(oldSelf.manifestFile)
+                ? oldSelf.manifestFile : '''')'
             - message: the pod's name cannot be changed
-              rule: self.template.?metadata.?name.orValue("") == oldSelf.template.?metadata.?name.orValue("")
+              rule: '(has(self.template.metadata) && has(self.template.metadata.name)
+                ? self.template.metadata.name : '''') == (has(oldSelf.template.metadata)
+                && has(oldSelf.template.metadata.name) ? oldSelf.template.metadata.name
+                : '''')'
             - message: the pod's namespace cannot be changed
-              rule: self.template.?metadata.?__namespace__.orValue("") == oldSelf.template.?metadata.?__namespace__.orValue("")
+              rule: '(has(self.template.metadata) && has(self.template.metadata.__namespace__)
+                ? self.template.metadata.__namespace__ : ''kube-system'') == (has(oldSelf.template.metadata)
+                && has(oldSelf.template.metadata.__namespace__) ? oldSelf.template.metadata.__namespace__
+                : ''kube-system'')'
           status:
             description: StaticPodSetStatus is the state of the rollout.
             properties:

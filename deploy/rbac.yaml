@@ -42,12 +42,13 @@ metadata: {name: keelson, namespace: kube-node-lease}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: keelson}
 subjects: [{kind: ServiceAccount, name: keelson, namespace: keelson-system}]
 ---
-# The API servers' addresses, for the installers.
+# The API servers' addresses, for the installers, and the sets' events.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: keelson, namespace: default}
 rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], resourceNames: [kubernetes], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -64,7 +65,7 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create]}
-  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, update, delete]}
 ---
