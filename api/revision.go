@@ -7,10 +7,11 @@ import (
 
 // Keys of the ConfigMap that stands for a revision. The first two are library-go's.
 const (
-	keyRevision = "revision"
-	keyReason   = "reason"
-	keyInputs   = "inputs"
-	keyLastGood = "lastGood"
+	keyRevision     = "revision"
+	keyReason       = "reason"
+	keyInputs       = "inputs"
+	keyLastGood     = "lastGood"
+	keyAfterFailure = "afterFailure"
 )
 
 // A RevisionRecord is what a revision's own ConfigMap says of it.
@@ -22,6 +23,8 @@ type RevisionRecord struct {
 	Inputs Inputs
 	// LastGood is the revision that most nodes had been confirmed on when this one was made, or 0.
 	LastGood int32
+	// AfterFailure says that the pod of the revision before this one had failed on a node.
+	AfterFailure bool
 }
 
 // Data returns the ConfigMap's data.
@@ -30,12 +33,15 @@ func (r RevisionRecord) Data() map[string]string {
 	if r.LastGood != 0 {
 		data[keyLastGood] = FormatRevision(r.LastGood)
 	}
+	if r.AfterFailure {
+		data[keyAfterFailure] = "true"
+	}
 	return data
 }
 
 // DecodeRevisionRecord is the inverse of Data. What is missing or damaged stays zero.
 func DecodeRevisionRecord(data map[string]string) RevisionRecord {
-	record := RevisionRecord{Reason: strings.TrimSpace(data[keyReason])}
+	record := RevisionRecord{Reason: strings.TrimSpace(data[keyReason]), AfterFailure: data[keyAfterFailure] == "true"}
 	record.Number, _ = ParseRevision(data[keyRevision])
 	record.LastGood, _ = ParseRevision(data[keyLastGood])
 	if json.Unmarshal([]byte(data[keyInputs]), &record.Inputs) != nil {

@@ -22,7 +22,8 @@ func refuse(o *operand.Operand, err error) error {
 }
 
 // admit returns a terminal error for a revision that some node could not run.
-func admit(ctx context.Context, o *operand.Operand, revision Revision, state operand.State) error {
+func (c *controller) admit(ctx context.Context, revision Revision, state operand.State) error {
+	o := c.operand
 	if err := withinLimits(revision); err != nil {
 		return status.Terminal("TooLarge", fmt.Errorf("no revision is made: %w", err))
 	}
@@ -41,10 +42,13 @@ func admit(ctx context.Context, o *operand.Operand, revision Revision, state ope
 	if err != nil {
 		return refuse(o, err)
 	}
-	for _, manifest := range manifests {
-		if err := dryRun(ctx, o, manifest, tokens.Node); err != nil {
-			return err
+	if pods := revision.items[0].digest; pods != c.passed {
+		for _, manifest := range manifests {
+			if err := dryRun(ctx, o, manifest, tokens.Node); err != nil {
+				return err
+			}
 		}
+		c.passed = pods
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type controller struct {
 	// judged is the digest that verdict is about, so that it is validated once.
 	judged  string
 	verdict error
+	// passed is the digest of the pod's ConfigMap that last went through a dry run.
+	passed string
 	// damaged is the last revision that was read live and found wanting.
 	damaged int32
 	// draft, if set, has all of its copies.

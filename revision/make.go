@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	operatorv1 "github.com/openshift/api/operator/v1"
-
 	"github.com/keelson-project/keelson/controllers/operand"
 	"github.com/keelson-project/keelson/status"
 )
@@ -33,7 +31,7 @@ func (c *controller) make(ctx context.Context, state operand.State, p proposal) 
 		}
 	}
 	c.draft, d.reason, d.marks = nil, p.reason, p.marks
-	if err := d.seal(ctx, lastGood(state.Status.NodeStatuses)); err != nil {
+	if err := d.seal(ctx, state.Status.NodeStatuses); err != nil {
 		return status.Fail(err)
 	}
 	c.settler = settler{}
@@ -52,7 +50,7 @@ func (c *controller) prepare(ctx context.Context, state operand.State, p proposa
 		return status.Result{}
 	}
 	if c.judged != p.Digest {
-		err := admit(ctx, c.operand, p.Revision, state)
+		err := c.admit(ctx, p.Revision, state)
 		if status.Fail(err).Retry() {
 			return status.Fail(err)
 		}
@@ -85,20 +83,4 @@ func (c *controller) publish(ctx context.Context, number int32) error {
 	}
 	c.operand.Events.Eventf("RevisionTriggered", "revision %d is available", number)
 	return nil
-}
-
-// lastGood returns the revision that most nodes have been confirmed on, and the older of two that tie.
-func lastGood(nodes []operatorv1.NodeStatus) (best int32) {
-	counts := map[int32]int{}
-	for _, node := range nodes {
-		if node.CurrentRevision != 0 {
-			counts[node.CurrentRevision]++
-		}
-	}
-	for revision, count := range counts {
-		if count > counts[best] || count == counts[best] && revision < best {
-			best = revision
-		}
-	}
-	return best
 }

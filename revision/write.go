@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,10 +36,6 @@ func (d *draft) instanceLabel() labels.Set {
 	return labels.Set{api.LabelControllerInstance: value}
 }
 
-func (d *draft) record(lastGood int32) api.RevisionRecord {
-	return api.RevisionRecord{Number: d.Number, Reason: d.reason, Inputs: d.Inputs, LastGood: lastGood}
-}
-
 // claim creates the revision's ConfigMap, or takes over one that was left
 // unfinished. Both fail if another writer got there first.
 func (d *draft) claim(ctx context.Context) error {
@@ -59,7 +56,7 @@ func (d *draft) claim(ctx context.Context) error {
 	}
 	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationRevisionReady, "false")
 	metav1.SetMetaDataAnnotation(&owner.ObjectMeta, api.AnnotationDigest, d.Digest)
-	owner.Data = d.record(0).Data()
+	owner.Data = d.record(nil).Data()
 
 	var err error
 	if existing != nil {
@@ -169,9 +166,9 @@ func (d *draft) create(ctx context.Context, source item) error {
 }
 
 // seal ends the draft, unless another writer has claimed it since.
-func (d *draft) seal(ctx context.Context, lastGood int32) error {
+func (d *draft) seal(ctx context.Context, nodes []operatorv1.NodeStatus) error {
 	owner := d.Owner.DeepCopy()
-	owner.Data = d.record(lastGood).Data()
+	owner.Data = d.record(nodes).Data()
 	maps.Copy(owner.Annotations, d.marks)
 	owner.Annotations[api.AnnotationRevisionReady] = "true"
 	_, err := d.operand.Kube.CoreV1().ConfigMaps(d.operand.Namespace).Update(ctx, owner, metav1.UpdateOptions{})

@@ -28,6 +28,8 @@ func (p *planner) obstacle(m *member) *Wait {
 		return &Wait{Cause: fmt.Sprintf("revision %d is not whole", p.Latest), Remedy: "its missing inputs exist"}
 	case m.behind && p.stopped(m) != nil:
 		return p.stopped(m)
+	case m.Recalled.Refused != 0:
+		return &Wait{Cause: m.Recalled.Blocked, Remedy: "that file is adopted or removed"}
 	case m.Recalled.Blocked != "":
 		return &Wait{Cause: m.Recalled.Blocked, Remedy: "that is removed on the node"}
 	case m.installer != nil && m.installer.Problem != "":

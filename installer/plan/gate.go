@@ -111,6 +111,9 @@ func (p *planner) unsteady(m *member) bool {
 	return (m.Mirror.Restarts > 0 || p.Policy.MinReady != nil) && !p.passed(m.Recalled.MirrorSince, p.steadyTime())
 }
 
+// namedDoubts keeps the waits of hundreds of nodes within one API object.
+const namedDoubts = 5
+
 // quorum applies the rule for stopping a member that may be serving.
 func (p *planner) quorum(m, ignored *member) *Wait {
 	floor := p.majority()
@@ -131,6 +134,9 @@ func (p *planner) quorum(m, ignored *member) *Wait {
 		if other != m && other != ignored && other.doubt != "" {
 			doubts = append(doubts, other.name()+" ("+string(other.doubt)+")")
 		}
+	}
+	if len(doubts) > namedDoubts {
+		doubts = append(doubts[:namedDoubts], fmt.Sprintf("and %d more", len(doubts)-namedDoubts))
 	}
 	return &Wait{
 		Cause:  fmt.Sprintf("stopping it would leave %d of %d serving; in doubt: %s", serving, len(p.members), strings.Join(doubts, ", ")),

@@ -25,6 +25,8 @@ type scene struct {
 	conditions map[string]metav1.Condition
 	wake       time.Time
 	serial     int64
+	showTurn   bool
+	turn       plan.Turn
 	output     strings.Builder
 }
 
@@ -91,6 +93,8 @@ func (s *scene) run(words []string) {
 		s.Policy.MinAvailable = new(int(s.number(args[0])))
 	case "canary":
 		s.Policy.Canary = int(s.number(args[0]))
+	case "rival": // with a name, or none
+		s.Rival, s.showTurn = strings.Join(args, ""), true
 	case "repair":
 		s.Policy.Repair = true
 	case "pause", "resume":
@@ -173,6 +177,9 @@ func (s *scene) onInstaller(m *plan.Member, verb string, args []string) {
 		}
 	case "is-blocked":
 		installer.Report = api.Report{Phase: api.PhaseBlocked, OnDisk: m.Mirror.Revision, Message: strings.Join(args, " ")}
+	case "finds-a-foreign-manifest":
+		m.Mirror.Revision, m.Mirror.Digest = 0, ""
+		installer.Report = api.Report{Phase: api.PhaseBlocked, Reason: api.ReasonForeignManifest, Message: "the file differs"}
 	case "cannot-pull":
 		installer.Pulling, installer.Problem = args[0], "image "+args[0]+" cannot be pulled"
 	case "confirms":
@@ -253,6 +260,10 @@ func (s *scene) report(d *plan.Decision) {
 	})
 	if s.wake = d.Wake; s.wake.IsZero() || !wake.IsZero() && wake.Before(s.wake) {
 		s.wake = wake
+	}
+	if s.showTurn && d.Turn != s.turn {
+		s.turn = d.Turn
+		s.say("turn: %s", []string{"none", "preparing", "disrupting"}[d.Turn])
 	}
 	for _, c := range conditions {
 		if old, known := s.conditions[c.Type]; c != old && (known || status.Abnormal(c)) {
