@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	goyaml "go.yaml.in/yaml/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -37,10 +39,15 @@ func (m Manifest) Bytes() ([]byte, error) { return EncodePod(m.Pod) }
 // EncodePod writes library-go's JSON, which scripts parse. A StaticPodSet's pod
 // is written as YAML, since people read and edit the files that it adopts.
 func EncodePod(pod *corev1.Pod) ([]byte, error) {
-	if pod.Labels[api.LabelScope] != "" {
-		return yaml.Marshal(pod)
+	if pod.Labels[api.LabelScope] == "" {
+		return json.Marshal(pod)
 	}
-	return json.Marshal(pod)
+	// yaml.Marshal would read JSON as YAML, which changes or refuses some control characters.
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
+	if err != nil {
+		return nil, err
+	}
+	return goyaml.Marshal(fields)
 }
 
 // Monitor reports whether this is the startup monitor's manifest.
@@ -114,19 +121,31 @@ func decodePod(text string, replace func(string) (string, error)) (*corev1.Pod, 
 }
 
 func onlyDocument(text string) ([]byte, error) {
+	documents, err := Documents(text, yaml.YAMLToJSON)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("found %d documents: want one Pod", len(documents))
+	}
+	return documents[0], nil
+}
+
+// Documents returns each document of YAML or JSON that is not empty, as JSON.
+func Documents(text string, yamlToJSON func([]byte) ([]byte, error)) ([][]byte, error) {
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(strings.TrimPrefix(text, "\ufeff"))))
 	var documents [][]byte
 	for {
 		raw, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			break
+			return documents, nil
 		}
 		if err != nil {
 			return nil, err
 		}
 		document := bytes.TrimSpace(raw)
 		if !json.Valid(document) { // YAML lacks some of JSON's escapes
-			if document, err = yaml.YAMLToJSON(raw); err != nil {
+			if document, err = yamlToJSON(raw); err != nil {
 				return nil, err
 			}
 		}
@@ -134,8 +153,4 @@ func onlyDocument(text string) ([]byte, error) {
 			documents = append(documents, document)
 		}
 	}
-	if len(documents) != 1 {
-		return nil, fmt.Errorf("found %d documents: want one Pod", len(documents))
-	}
-	return documents[0], nil
 }
