@@ -175,7 +175,7 @@ func (h *hearing) follow(ctx context.Context, now time.Duration) (outcome Outcom
 		deferred = !h.Monitor && l.Monitor(revision) != nil
 		switch {
 		case content.FallbackFor(current) == revision:
-			outcome, deferred = reverted(current), true
+			outcome, deferred = Outcome{api.PhaseReverted, store.FallbackCause(current)}, true
 		case !l.Holds(h.trial.Manifest):
 			return store.ErrChanged
 		case deferred && record.Failure != nil:
@@ -186,12 +186,6 @@ func (h *hearing) follow(ctx context.Context, now time.Duration) (outcome Outcom
 		return nil
 	})
 	return outcome, deferred, err
-}
-
-func reverted(fallback *corev1.Pod) Outcome {
-	return Outcome{api.PhaseReverted, store.Problem{
-		Reason: fallback.Annotations[api.FallbackReason], Message: fallback.Annotations[api.FallbackMessage],
-	}}
 }
 
 func (h *hearing) fail(ctx context.Context, failure store.Problem, revertible bool) (Outcome, error) {

@@ -27,6 +27,7 @@ type Logs struct {
 	Dir, Node string
 	// Self is the caller's own pod. Unless that is seen to run, this directory
 	// or this runtime does not show what runs, and Logs knows nothing.
+	// A caller on the host has none, and any pod that runs will do.
 	Self types.NamespacedName
 }
 
@@ -54,7 +55,7 @@ func (l Logs) Read(manifests ...*corev1.Pod) (pods Pods, known bool) {
 	if err != nil {
 		return nil, false
 	}
-	if self, err := l.pods(entries, l.Self.Namespace, l.Self.Name); err != nil || !self.Running() {
+	if !l.showsWhatRuns(entries) {
 		return nil, false
 	}
 	for _, manifest := range manifests {
@@ -66,6 +67,33 @@ func (l Logs) Read(manifests ...*corev1.Pod) (pods Pods, known bool) {
 	}
 	slices.SortFunc(pods, func(a, b Pod) int { return a.Changed.Compare(b.Changed) })
 	return pods, true
+}
+
+func (l Logs) showsWhatRuns(entries []fs.DirEntry) bool {
+	if l.Self != (types.NamespacedName{}) {
+		self, err := l.pods(entries, l.Self.Namespace, l.Self.Name)
+		return err == nil && self.Running()
+	}
+	return l.Node != "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		pod, err := readPod(filepath.Join(l.Dir, entry.Name()))
+		return err == nil && pod.Running()
+	})
+}
+
+// NodeName reads the node's name from the logs of these manifests' pods, or returns "".
+func NodeName(dir string, manifests []*corev1.Pod) (node string) {
+	entries, _ := os.ReadDir(dir) // with no logs, no name is needed
+	for _, entry := range entries {
+		for _, manifest := range manifests {
+			rest, ours := strings.CutPrefix(entry.Name(), store.Namespace(manifest)+"_"+manifest.Name+"-")
+			name, uid, _ := strings.Cut(rest, "_")
+			// Only a static pod's UID has no dashes. A longer name is the rest of another pod's.
+			if ours && !strings.Contains(uid, "-") && (node == "" || len(name) < len(node)) {
+				node = name
+			}
+		}
+	}
+	return node
 }
 
 func (l Logs) pods(entries []fs.DirEntry, namespace, name string) (Pods, error) {

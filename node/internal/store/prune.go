@@ -17,27 +17,30 @@ func (l Locked) Prune(maxEligible int32, protected []int32) (pruned []int32, err
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(l.ResourceDir)
+	return l.removeRevisions(maxEligible, slices.Concat(protected, used))
+}
+
+func (l Locked) removeRevisions(maxEligible int32, kept []int32) (removed []int32, err error) {
+	revisions, err := l.revisions()
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		revision, ok := api.ParseNumbered(l.Pod, entry.Name())
-		if !ok || !entry.IsDir() || revision > maxEligible || slices.Contains(protected, revision) || slices.Contains(used, revision) {
+	for _, revision := range revisions {
+		if revision > maxEligible || slices.Contains(kept, revision) {
 			continue
 		}
 		// Half a directory must never stand under a revision's name.
-		hidden := l.inResources(l.scratchPrefix() + entry.Name())
+		hidden := l.inResources(l.scratchPrefix() + api.Numbered(l.Pod, revision))
 		if failed := errors.Join(os.RemoveAll(hidden), os.Rename(l.revisionDir(revision), hidden)); failed != nil {
 			err = errors.Join(err, failed)
 			continue
 		}
-		pruned = append(pruned, revision)
+		removed = append(removed, revision)
 	}
 	if failed := atomicfile.SyncDir(l.ResourceDir); failed != nil {
-		return pruned, errors.Join(err, failed)
+		return removed, errors.Join(err, failed)
 	}
-	return pruned, errors.Join(err, l.sweep())
+	return removed, errors.Join(err, l.sweep())
 }
 
 func (l Locked) inUse() ([]int32, error) {

@@ -76,30 +76,36 @@ func (s Store) WayBack(trial Trial) (*corev1.Pod, error) {
 	return proven, nil
 }
 
-// Revert puts the manifest from WayBack in the place of the trial's, and returns
-// it as written. Only that last write must succeed: a node that serves again
-// matters more than any of the others.
+// Revert puts the manifest from WayBack in the place of the trial's, and returns it as written.
 func (l Locked) Revert(ctx context.Context, trial Trial, proven *corev1.Pod, failure Problem, from Handover) (*corev1.Pod, error) {
 	if !l.Holds(trial.Manifest) {
 		return nil, ErrChanged
 	}
 	record := trial.Record
-	fallback := annotated(proven, api.FallbackForRevision, api.FormatRevision(record.Revision))
-	fallback.UID = ""
-	fallback.Annotations[api.FallbackReason] = failure.Reason
-	fallback.Annotations[api.FallbackMessage] = failure.Message
+	record.Failure, record.Fallback = &failure, from
+	return l.fallBack(ctx, record, proven, func() error { return l.unchanged(trial.Manifest) })
+}
 
+// fallBack puts the last known good manifest in place. Only that last write must
+// succeed: a node that serves again matters more than any of the others.
+func (l Locked) fallBack(ctx context.Context, record Record, proven *corev1.Pod, allowed func() error) (*corev1.Pod, error) {
+	fallback := proven.DeepCopy()
+	fallback.UID = ""
+	if record.Revision != 0 {
+		fallback = annotated(fallback, api.FallbackForRevision, api.FormatRevision(record.Revision))
+		fallback.Annotations[api.FallbackReason] = record.Failure.Reason
+		fallback.Annotations[api.FallbackMessage] = record.Failure.Message
+	}
 	var lesser error
 	if record.Attempt != "" {
-		fallback.Annotations[api.AnnotationAttempt] = record.Attempt
-		record.Failure, record.Fallback = &failure, from
+		fallback = annotated(fallback, api.AnnotationAttempt, record.Attempt)
 		lesser = l.save(record)
 	}
 	tidyCerts(ctx, record.CertDir, func(dir *certs.Dir) error { return dir.Undo(record.Revision) })
 	if err := errors.Join(lesser, l.revertFurther(record.Revision, l.Proven())); err != nil {
 		klog.ErrorS(err, "Reverting the operand regardless")
 	}
-	return fallback, l.replace(fallback, func() error { return l.unchanged(trial.Manifest) })
+	return fallback, l.replace(fallback, allowed)
 }
 
 // revertFurther leaves the monitor alone, which may be the caller.
@@ -111,7 +117,7 @@ func (l Locked) revertFurther(failed, proven int32) (err error) {
 			err = errors.Join(err, writePod(path, manifest.Pod))
 		}
 	}
-	for _, file := range l.leftOver(wanted, failed) {
+	for _, file := range l.leftOver(wanted, failed, l.OnDisk()) {
 		if file != l.monitorFile() {
 			err = errors.Join(err, remove(l.inManifests(file)))
 		}
