@@ -99,7 +99,7 @@ func DecodeReport(text string) Report { return decode[Report](text) }
 // DecodePermit returns the zero Permit for text that holds none.
 func DecodePermit(text string) Permit { return decode[Permit](text) }
 
-func encode[T Report | Permit | Intent | Inputs](message T) string {
+func encode[T Report | Permit | Intent](message T) string {
 	text, _ := json.Marshal(message) // strings, numbers and booleans cannot fail
 	return string(text)
 }

@@ -1,9 +1,6 @@
 package api
 
-import (
-	"encoding/json"
-	"strings"
-)
+import "strings"
 
 // Keys of the ConfigMap that stands for a revision. The first two are library-go's.
 const (
@@ -29,7 +26,7 @@ type RevisionRecord struct {
 
 // Data returns the ConfigMap's data.
 func (r RevisionRecord) Data() map[string]string {
-	data := map[string]string{keyRevision: FormatRevision(r.Number), keyReason: r.Reason, keyInputs: encode(r.Inputs)}
+	data := map[string]string{keyRevision: FormatRevision(r.Number), keyReason: r.Reason, keyInputs: encodeInputs(r.Inputs)}
 	if r.LastGood != 0 {
 		data[keyLastGood] = FormatRevision(r.LastGood)
 	}
@@ -44,8 +41,36 @@ func DecodeRevisionRecord(data map[string]string) RevisionRecord {
 	record := RevisionRecord{Reason: strings.TrimSpace(data[keyReason]), AfterFailure: data[keyAfterFailure] == "true"}
 	record.Number, _ = ParseRevision(data[keyRevision])
 	record.LastGood, _ = ParseRevision(data[keyLastGood])
-	if json.Unmarshal([]byte(data[keyInputs]), &record.Inputs) != nil {
-		record.Inputs = Inputs{}
-	}
+	record.Inputs = decodeInputs(data[keyInputs])
 	return record
+}
+
+// Inputs are listed one to a line, as "configmaps/NAME" or "secrets/NAME optional".
+const configMapLine, secretLine, optionalMark = "configmaps/", "secrets/", " optional"
+
+func encodeInputs(inputs Inputs) string {
+	var text strings.Builder
+	list := func(prefix string, resources []Resource) {
+		for _, resource := range resources {
+			if text.WriteString(prefix + resource.Name); resource.Optional {
+				text.WriteString(optionalMark)
+			}
+			text.WriteByte('\n')
+		}
+	}
+	list(configMapLine, inputs.ConfigMaps)
+	list(secretLine, inputs.Secrets)
+	return text.String()
+}
+
+func decodeInputs(text string) (inputs Inputs) {
+	for line := range strings.Lines(text) {
+		line, optional := strings.CutSuffix(strings.TrimSpace(line), optionalMark)
+		if name, ok := strings.CutPrefix(line, configMapLine); ok {
+			inputs.ConfigMaps = append(inputs.ConfigMaps, Resource{Name: name, Optional: optional})
+		} else if name, ok := strings.CutPrefix(line, secretLine); ok {
+			inputs.Secrets = append(inputs.Secrets, Resource{Name: name, Optional: optional})
+		}
+	}
+	return inputs
 }

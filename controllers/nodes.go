@@ -10,7 +10,6 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/keelson-project/keelson/api"
@@ -73,7 +72,7 @@ func (c *nodesController) sync(ctx context.Context, state operand.State) status.
 			fmt.Errorf("%d nodes are selected, and the limit is %d: none joins or leaves until the selector is narrowed", len(nodes), api.MaxNodes)))
 	}
 	before := progress.Nodes
-	if progress.Nodes = nodeEntries(before, nodes, !c.noUIDs); !equality.Semantic.DeepEqual(before, progress.Nodes) {
+	if progress.Nodes = nodeEntries(before, nodes, !c.noUIDs); !operand.SameNodes(before, progress.Nodes) {
 		stored, err := c.operand.Resource.Commit(ctx, state, progress)
 		if err != nil {
 			return status.Fail(err)

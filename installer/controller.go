@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/loop"
@@ -39,7 +38,7 @@ func NewController(o *operand.Operand, catalog *revision.Catalog, leases *Leases
 	config.Turns = cmp.Or(config.Turns, &Turns{})
 	c := &controller{
 		Config: config, operand: o, catalog: catalog, leases: leases,
-		pods: operand.PodWriter{Operand: o}, vetoes: vetoes{},
+		pods: operand.PodWriter{Operand: o}, vetoes: vetoes{}, rendered: renderings{},
 	}
 	core := o.Informers.Core().V1()
 	return loop.New(o, loop.Config{
@@ -108,7 +107,7 @@ func (c *controller) policy(state operand.State) (plan.Policy, error) {
 
 func (c *controller) commit(ctx context.Context, seen *observation, decision plan.Decision) error {
 	progress := seen.state.Progress()
-	if decision.Grant == nil && equality.Semantic.DeepEqual(progress.Nodes, decision.Nodes) {
+	if decision.Grant == nil && operand.SameNodes(progress.Nodes, decision.Nodes) {
 		return nil
 	}
 	progress.Nodes = decision.Nodes

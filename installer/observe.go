@@ -40,6 +40,7 @@ func (c *controller) observe(state operand.State, intent api.Intent, policy plan
 		}
 	}
 	c.rendered.begin()
+	seen.Members = make([]plan.Member, 0, len(state.Status.NodeStatuses))
 	for _, status := range state.Status.NodeStatuses {
 		for _, number := range []int32{seen.Latest, status.CurrentRevision, status.TargetRevision} {
 			c.load(seen, number, status.NodeName)
@@ -68,7 +69,7 @@ func (c *controller) load(seen *observation, number int32, node string) {
 		return
 	}
 	view := plan.Revision{Digest: found.Digest, Allowance: api.ReadyTimeout}
-	if pods := c.rendered.pods(found, c.operand.Tokens(node)); len(pods) > 0 {
+	if pods := c.rendered.get(found, c.operand.Tokens(node)).pods; len(pods) > 0 {
 		view.Allowance = content.GracePeriod(pods[0]) + max(api.ReadyTimeout, content.ProbeAllowance(pods[0]))
 	}
 	seen.Revisions[number] = view
@@ -86,9 +87,7 @@ func (c *controller) observeMember(seen *observation, status operatorv1.NodeStat
 		}
 	}
 	if _, whole := seen.Revisions[status.CurrentRevision]; whole && mirror != nil && member.Mirror.Revision == status.CurrentRevision {
-		if pods := c.rendered.pods(seen.revisions[status.CurrentRevision], o.Tokens(name)); len(pods) > 0 {
-			member.Mirror.Altered = altered(mirror, pods[0])
-		}
+		member.Mirror.Altered = c.rendered.get(seen.revisions[status.CurrentRevision], o.Tokens(name)).alteredIn(mirror)
 	}
 	for _, pod := range installers {
 		member.Installers = append(member.Installers, viewInstaller(pod, o.Scope, &status))
@@ -100,34 +99,4 @@ func (c *controller) observeMember(seen *observation, status operatorv1.NodeStat
 func (c *controller) guarded(node string) bool {
 	guard, err := c.operand.Pods().Get(api.GuardPod(c.operand.Pod, node))
 	return err == nil && guard.DeletionTimestamp == nil && !operand.Finished(guard)
-}
-
-// renderings keeps the manifests that the last two passes asked for.
-type renderings struct {
-	recent, older map[rendering][]*corev1.Pod
-}
-
-type rendering struct {
-	number int32
-	digest string
-	node   content.Tokens
-}
-
-func (r *renderings) begin() { r.older, r.recent = r.recent, map[rendering][]*corev1.Pod{} }
-
-// pods returns a revision's pods on a node, the operand first, or none if they do not decode.
-func (r *renderings) pods(of revision.Revision, node content.Tokens) []*corev1.Pod {
-	key := rendering{of.Number, of.Digest, node}
-	if pods, ok := r.recent[key]; ok {
-		return pods
-	}
-	pods, ok := r.older[key]
-	if !ok {
-		manifests, _ := of.Manifests(node) // the installer says what is wrong
-		for _, manifest := range manifests {
-			pods = append(pods, manifest.Pod)
-		}
-	}
-	r.recent[key] = pods
-	return pods
 }

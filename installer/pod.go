@@ -41,7 +41,7 @@ func (c *controller) installerPod(seen *observation, launch plan.Launch, endpoin
 	mountToken(pod)
 	// Putting back what a node has run stops nothing that an absent image could keep down.
 	if mirror := o.Mirror(launch.Node); mirror == nil || content.Revision(mirror) != launch.Revision {
-		pod.Spec.Containers = append(pod.Spec.Containers, pullers(c.rendered.pods(revision, o.Tokens(launch.Node)), mirror, o.Image)...)
+		pod.Spec.Containers = append(pod.Spec.Containers, pullers(c.rendered.get(revision, o.Tokens(launch.Node)).pods, mirror, o.Image)...)
 	}
 	if c.MutatePod != nil {
 		if err := c.MutatePod(pod, launch.Node, seen.state.Spec, launch.Revision); err != nil {

@@ -8,7 +8,6 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/controllers/operand"
@@ -71,31 +70,6 @@ func startProblem(container corev1.ContainerStatus) string {
 		return "image " + container.Image + " cannot be pulled"
 	}
 	return "container " + container.Name + " cannot start: " + waiting.Reason
-}
-
-// altered compares what people edit in a manifest, and what no default touches.
-func altered(mirror, manifest *corev1.Pod) bool {
-	return !equality.Semantic.DeepEqual(outline(mirror), outline(manifest))
-}
-
-func outline(pod *corev1.Pod) corev1.PodSpec {
-	spec := corev1.PodSpec{HostNetwork: pod.Spec.HostNetwork}
-	for _, container := range content.Containers(pod) {
-		outlined := corev1.Container{Name: container.Name, Image: container.Image, Command: container.Command, Args: container.Args}
-		for _, env := range container.Env {
-			outlined.Env = append(outlined.Env, corev1.EnvVar{Name: env.Name, Value: env.Value})
-		}
-		for _, mount := range container.VolumeMounts {
-			outlined.VolumeMounts = append(outlined.VolumeMounts, corev1.VolumeMount{Name: mount.Name, MountPath: mount.MountPath})
-		}
-		spec.Containers = append(spec.Containers, outlined)
-	}
-	for _, volume := range pod.Spec.Volumes {
-		if volume.HostPath != nil {
-			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: volume.Name + volume.HostPath.Path})
-		}
-	}
-	return spec
 }
 
 func viewInstaller(pod *corev1.Pod, scope api.Scope, status *operatorv1.NodeStatus) plan.Installer {

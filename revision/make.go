@@ -78,9 +78,6 @@ func (c *controller) publish(ctx context.Context, number int32) error {
 	}
 	progress := state.Progress()
 	progress.Latest = number
-	if _, err := c.operand.Resource.Commit(ctx, state, progress); err != nil {
-		return err
-	}
-	c.operand.Events.Eventf("RevisionTriggered", "revision %d is available", number)
-	return nil
+	_, err = c.operand.Resource.Commit(ctx, state, progress)
+	return err
 }

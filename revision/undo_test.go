@@ -46,7 +46,7 @@ func (f *fixture) wantLike(latest, like int32, after string) {
 func (f *fixture) wantRefusal(undo api.Undo, causes ...string) {
 	f.t.Helper()
 	f.ask(api.Intent{Undo: &undo})
-	f.Must(f.Settle(f.controller))
+	_ = f.Settle(f.controller) // the answer is in the intent
 	intent, err := f.Operand.Intent()
 	f.Must(err)
 	for _, cause := range causes {

@@ -11,7 +11,6 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -60,7 +59,7 @@ func (r *clientResource) Commit(ctx context.Context, read State, next Progress) 
 		return Progress{}, fmt.Errorf("committing the rollout's progress: %w", err)
 	}
 	progress := State{Status: stored}.Progress()
-	if !equality.Semantic.DeepEqual(progress, read.Progress()) {
+	if progress.Latest != read.Status.LatestAvailableRevision || !SameNodes(progress.Nodes, read.Status.NodeStatuses) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.superseded = read.ResourceVersion

@@ -50,6 +50,17 @@ func (s State) Progress() Progress {
 	return Progress{Latest: s.Status.LatestAvailableRevision, Nodes: slices.Clone(s.Status.NodeStatuses)}
 }
 
+// SameNodes compares entries without reflection, which would be most of a pass over hundreds of nodes.
+func SameNodes(a, b []operatorv1.NodeStatus) bool {
+	return slices.EqualFunc(a, b, func(a, b operatorv1.NodeStatus) bool {
+		return a.NodeName == b.NodeName && a.NodeUID == b.NodeUID &&
+			a.CurrentRevision == b.CurrentRevision && a.TargetRevision == b.TargetRevision &&
+			a.LastFailedRevision == b.LastFailedRevision && a.LastFailedReason == b.LastFailedReason &&
+			a.LastFailedCount == b.LastFailedCount && a.LastFallbackCount == b.LastFallbackCount &&
+			a.LastFailedTime.Equal(b.LastFailedTime) && slices.Equal(a.LastFailedRevisionErrors, b.LastFailedRevisionErrors)
+	})
+}
+
 // Managed reports whether the operator may change anything.
 func (s State) Managed() bool { return management.IsOperatorManaged(s.Spec.ManagementState) }
 

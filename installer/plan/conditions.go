@@ -38,6 +38,7 @@ type reporter struct {
 	decision *Decision
 	// decided is the members with their statuses as committed.
 	decided []Member
+	waits   map[string]Wait
 	raised  func(conditionType string) bool
 }
 
@@ -48,6 +49,10 @@ func Conditions(s *Snapshot, d *Decision, raised func(conditionType string) bool
 	r := &reporter{Snapshot: s, timer: timer{now: s.Now}, decision: d, raised: raised, decided: slices.Clone(s.Members)}
 	for i := range r.decided {
 		r.decided[i].Status = d.Nodes[i]
+	}
+	r.waits = make(map[string]Wait, len(d.Waits))
+	for _, wait := range d.Waits {
+		r.waits[wait.Node] = wait
 	}
 	conditions = []metav1.Condition{
 		r.available(), r.progressing(),
@@ -174,10 +179,8 @@ func (r *reporter) unhealthy(m *Member) complaint {
 	default:
 		return complaint{}
 	}
-	for _, wait := range r.decision.Waits {
-		if wait.Node == m.name() && wait.Remedy != "" && current == r.Latest {
-			found.message += "; the repair of " + wait.String()
-		}
+	if wait := r.waits[m.name()]; wait.Remedy != "" && current == r.Latest {
+		found.message += "; the repair of " + wait.String()
 	}
 	return found
 }

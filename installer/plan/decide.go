@@ -12,9 +12,8 @@ import (
 type planner struct {
 	*Snapshot
 	timer
-	members []*member
-	// serving counts the members that are not doubtful.
-	serving  int
+	survey
+	members  []*member
 	target   *member
 	decision Decision
 }
@@ -72,9 +71,7 @@ func newPlanner(s *Snapshot) *planner {
 func (p *planner) assess() {
 	for _, m := range p.members {
 		m.doubt, m.behind = p.doubt(&m.Member), p.behind(&m.Member)
-		if m.doubt == "" {
-			p.serving++
-		}
+		p.count(m)
 		if m.isTarget() {
 			p.target = m
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,12 +21,10 @@ func (p *planner) steadyTime() time.Duration {
 
 // proven reports whether some member has been confirmed on a revision.
 func (p *planner) proven(revision int32) bool {
-	for _, m := range p.members {
-		if m.Status.CurrentRevision >= revision && (revision != p.Latest || !m.behind) {
-			return true
-		}
+	if revision == p.Latest {
+		return p.provenLatest
 	}
-	return false
+	return slices.ContainsFunc(p.members, func(m *member) bool { return m.Status.CurrentRevision >= revision })
 }
 
 func (p *planner) soak(revision int32) time.Duration {
@@ -81,8 +80,8 @@ func (p *planner) halt(m, ignored *member, down bool) *Wait {
 	if m.job.revision != p.Latest || !m.behind || p.shows(&m.Member, p.Latest) {
 		return nil
 	}
-	for _, other := range p.members {
-		if other == m || other == ignored || !p.unsteady(other) {
+	for _, other := range p.allUnsteady() {
+		if other == m || other == ignored {
 			continue
 		}
 		// The cure for a member that lacks its peers is to start them.
@@ -120,23 +119,26 @@ func (p *planner) quorum(m, ignored *member) *Wait {
 	if p.Policy.MinAvailable != nil {
 		floor = *p.Policy.MinAvailable
 	}
-	serving, others := 0, len(p.members)-1
-	for _, other := range p.members {
-		if other != m && (other.doubt == "" || other == ignored) {
-			serving++
-		}
+	others, inDoubt := len(p.members)-1, len(p.doubtful)
+	if m.doubt != "" {
+		inDoubt--
 	}
-	if serving == others || serving >= floor {
+	if ignored != nil && ignored != m && ignored.doubt != "" {
+		inDoubt--
+	}
+	serving := others - inDoubt
+	if inDoubt == 0 || serving >= floor {
 		return nil
 	}
 	var doubts []string
-	for _, other := range p.members {
-		if other != m && other != ignored && other.doubt != "" {
+	for _, other := range p.doubtful {
+		if len(doubts) == namedDoubts && inDoubt > namedDoubts {
+			doubts = append(doubts, fmt.Sprintf("and %d more", inDoubt-namedDoubts))
+			break
+		}
+		if other != m && other != ignored {
 			doubts = append(doubts, other.name()+" ("+string(other.doubt)+")")
 		}
-	}
-	if len(doubts) > namedDoubts {
-		doubts = append(doubts[:namedDoubts], fmt.Sprintf("and %d more", len(doubts)-namedDoubts))
 	}
 	return &Wait{
 		Cause:  fmt.Sprintf("stopping it would leave %d of %d serving; in doubt: %s", serving, len(p.members), strings.Join(doubts, ", ")),

@@ -107,29 +107,18 @@ func (p *planner) stopped(m *member) *Wait {
 			return &Wait{Cause: fmt.Sprintf("revision %d failed there", p.Latest), Remedy: "make a revision that works"}
 		}
 		return nil
-	case p.Policy.Canary > 0 && p.touched(m) >= p.Policy.Canary:
+	case p.Policy.Canary > 0 && p.othersTouched(m) >= p.Policy.Canary:
 		return &Wait{Cause: "the canary is complete", Remedy: "resume the rollout", Chosen: true}
 	}
 	if p.shows(&m.Member, p.Latest) {
 		return nil // confirming it there spreads nothing
 	}
-	for _, other := range p.members {
-		if other.operandFailed(p.Latest) && !p.awaitsQuorum(other) {
+	for _, other := range p.failed {
+		if !p.awaitsQuorum(other) {
 			return haltedBy(other, p.Latest)
 		}
 	}
 	return nil
-}
-
-// touched counts the other members that have, or may have, the latest revision.
-func (p *planner) touched(except *member) int {
-	count := 0
-	for _, m := range p.members {
-		if m != except && (!m.behind || p.trying(m)) {
-			count++
-		}
-	}
-	return count
 }
 
 // trying reports whether a member may have swapped to the latest revision, and is not yet confirmed on it.

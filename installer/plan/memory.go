@@ -56,11 +56,11 @@ func (memory *Memory) Recall(s *Snapshot) {
 		m.Recalled = r.Recalled
 	}
 	if len(memory.members) > len(s.Members) {
-		for name := range memory.members {
-			if !slices.ContainsFunc(s.Members, func(m Member) bool { return m.Status.NodeName == name }) {
-				delete(memory.members, name)
-			}
+		staying := make(map[string]*recollection, len(s.Members))
+		for i := range s.Members {
+			staying[s.Members[i].name()] = memory.members[s.Members[i].name()]
 		}
+		memory.members = staying
 	}
 }
 
