@@ -31,8 +31,8 @@ func (c *Cluster) createHub(ctx context.Context) (err error) {
 	if c.hub, err = newNetns(); err != nil {
 		return err
 	}
-	script := fmt.Sprintf("#!/bin/sh\nPATH=$PATH:%s/bin KUBECONFIG=%s KUBECACHEDIR=%s/.kube/cache exec nsenter --net=%s \"$@\"\n",
-		toolsPrefix, AdminKubeconfig, Dir, c.hub.path())
+	script := fmt.Sprintf("#!/bin/sh\nPATH=$PATH:%s:%s/bin KUBECONFIG=%s KUBECACHEDIR=%s/.kube/cache exec nsenter --net=%s \"$@\"\n",
+		commandDir, toolsPrefix, AdminKubeconfig, Dir, c.hub.path())
 	if err := os.WriteFile(HubScript, []byte(script), 0o700); err != nil {
 		return err
 	}

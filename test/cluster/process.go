@@ -108,3 +108,9 @@ func Tail(logFile string, lines int) string {
 	all := strings.Split(strings.TrimSpace(string(log)), "\n")
 	return strings.Join(all[max(0, len(all)-lines):], "\n")
 }
+
+// ExitCode waits until the process has ended, and returns its status, or -1 if a signal ended it.
+func (p *Process) ExitCode() int {
+	<-p.done
+	return p.cmd.ProcessState.ExitCode()
+}

@@ -13,9 +13,10 @@ import (
 	"time"
 
 	"github.com/keelson-project/keelson/test/cluster"
+	"github.com/keelson-project/keelson/test/sets"
 )
 
-func TestDemoRollsTheSchedulerAndKeepsTheCluster(t *testing.T) {
+func TestDemoRollsRevertsUndoesAndKeepsTheCluster(t *testing.T) {
 	cluster.Require(t)
 	cmd := exec.CommandContext(t.Context(), "make", "--directory=../..", "demo", "KEEP=1")
 	out, err := cmd.CombinedOutput()
@@ -34,15 +35,24 @@ func TestDemoRollsTheSchedulerAndKeepsTheCluster(t *testing.T) {
 		t.Error(err)
 	}
 
-	for args, want := range map[string]string{
-		"get events --field-selector=reason=Scheduled -o jsonpath={.items[*].reportingComponent}":       profile,
-		"get pods -n " + namespace + " -l revision -o jsonpath={.items[*].metadata.labels.revision}":    "2 2 2",
-		"get pod operator -n " + namespace + " -o jsonpath={.status.containerStatuses[0].restartCount}": "0",
+	pages := func(greeting string) string {
+		return greeting + " from n1\n" + greeting + " from n2\n" + greeting + " from n3\n"
+	}
+	rest := string(out)
+	for _, want := range []string{
+		pages("Hello"), pages("Good morning"), "can't change directory to '/typo'", pages("Good morning"), pages("Hello"),
 	} {
-		got, err := exec.CommandContext(t.Context(), cluster.HubScript, append([]string{"kubectl"}, strings.Fields(args)...)...).Output()
-		if err != nil || string(got) != want {
-			t.Errorf("kubectl %s: %q, %v; want %q", args, got, err, want)
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("the output does not go on with %q", want)
 		}
+	}
+
+	hub := sets.Shell{}
+	hub.Kubectl(t, "staticpod", "status", "web", "--namespace=kube-system")
+	const nodes = "--output=jsonpath={.status.nodes[*].currentRevision}, failed: {.status.nodes[*].lastFailure.revision}, reverts: {.status.nodes[*].lastFailure.reverts}"
+	if got, want := hub.Kubectl(t, "get", "staticpodset", "web", nodes), "4 4 4, failed: 3, reverts: 1"; got != want {
+		t.Errorf("the nodes are at %q, want %q", got, want)
 	}
 
 	events, err := cluster.ReadAudit(cluster.AuditLog, time.Time{})
@@ -50,8 +60,8 @@ func TestDemoRollsTheSchedulerAndKeepsTheCluster(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, event := range events {
-		if event.User.Username == "system:serviceaccount:"+namespace+":operator" && event.ResponseStatus.Code == http.StatusForbidden {
-			t.Errorf("the example's RBAC refuses %s %s", event.Verb, event.RequestURI)
+		if event.User.Username == "system:serviceaccount:keelson-system:keelson" && event.ResponseStatus.Code == http.StatusForbidden {
+			t.Errorf("the operator's RBAC refuses %s %s", event.Verb, event.RequestURI)
 		}
 	}
 }

@@ -1,7 +1,8 @@
 //go:build unix
 
-// Demo runs examples/scheduler on a real three-node cluster and rolls out a
-// change. Run it from the repository's root. With KEEP=1 the cluster stays up.
+// Demo runs a StaticPodSet on a real three-node cluster: it rolls out a change,
+// ships a broken one, and undoes them.
+// Run it from the repository's root. With KEEP=1 the cluster stays up.
 package main
 
 import (
@@ -59,12 +60,12 @@ func run(ctx context.Context, keep bool) (err error) {
 	}
 	fmt.Printf(`
 The cluster is still up. As root:
-  %[1]s kubectl get pods -n %[2]s -L revision
-  %[1]s kubectl edit configmap config -n %[2]s
-  %[1]s kubectl get kubescheduler cluster -o yaml
-  ls %[3]s
-%[4]skill %[5]d
-`, cluster.HubScript, namespace, d.Nodes[0].Path("/etc/kubernetes/*"), lastLine, os.Getpid())
+  %[1]s kubectl staticpod status web -n kube-system
+  %[1]s kubectl staticpod --help
+  %[1]s kubectl edit staticpodset web
+  ls %[2]s
+%[3]skill %[4]d
+`, cluster.HubScript, d.Nodes[0].Path("/etc/kubernetes/*"), lastLine, os.Getpid())
 	<-ctx.Done()
 	return nil
 }
