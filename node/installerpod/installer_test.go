@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,18 +24,17 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
 
 const patience = 30 * time.Second
 
-var must = nodetest.Must
-
 // A rig is a node that serves revision 1, and an installer of revision 2 that has yet to start.
 type rig struct {
 	*nodetest.Node
-	t       *testing.T
+	t       testing.TB
 	api     *apiServer
 	set     content.Set
 	stopOld func(string)
@@ -56,26 +56,32 @@ func newRig(t *testing.T, labelled bool) *rig {
 
 func (r *rig) start(args ...string) { r.startAt(listen(r.t, r.api).URL, args...) }
 
-func (r *rig) startAt(url string, args ...string) {
+// flags are those of any installer of revision 2, but for its inputs.
+func (r *rig) flags(url string) []string {
 	r.t.Helper()
 	authority, _ := serverCert()
 	kubeconfig := filepath.Join(r.t.TempDir(), "kubeconfig")
-	must(r.t, clientcmd.WriteToFile(clientcmdapi.Config{
+	must.Succeed(r.t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: url, CertificateAuthorityData: authority}},
 		Contexts: map[string]*clientcmdapi.Context{"c": {Cluster: "c"}}, CurrentContext: "c",
 	}, kubeconfig))
-	r.terminationLog = kubeconfig + ".log"
+	return []string{
+		"--revision=2", "--namespace=ns", "--pod=web-pod", "--digest", r.set.Digest(), "--kubeconfig", kubeconfig,
+		"--resource-dir", r.ResourceDir, "--pod-manifest-dir", r.ManifestDir, "--pod-manifests-lock-file", r.LockFile,
+	}
+}
+
+func (r *rig) startAt(url string, args ...string) {
+	r.t.Helper()
+	r.terminationLog = filepath.Join(r.t.TempDir(), "termination-log")
 	r.Write(r.terminationLog, "")
 
-	o, flags := options{podName: nodetest.Self, node: nodetest.Name, terminationLog: r.terminationLog}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	o, flags := options{podName: nodetest.Self, node: nodetest.Name, nodeIP: "127.0.0.1", terminationLog: r.terminationLog}, pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.addFlags(flags)
-	must(r.t, flags.Parse(append([]string{
-		"--revision=2", "--namespace=ns", "--pod=web-pod", "--configmaps=web-pod,config", "--secrets=key", "--optional-secrets=absent",
-		"--digest", r.set.Digest(), "--kubeconfig", kubeconfig,
-		"--resource-dir", r.ResourceDir, "--pod-manifest-dir", r.ManifestDir, "--pod-manifests-lock-file", r.LockFile,
-	}, args...)))
+	inputs := []string{"--configmaps=web-pod,config", "--secrets=key", "--optional-secrets=absent"}
+	must.Succeed(r.t, flags.Parse(slices.Concat(r.flags(url), inputs, args)))
 	in, err := o.connect()
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	in.logs, in.clock = r.Logs, func() time.Duration { return time.Duration(r.skipped.Load()) }
 	ctx, terminate := context.WithCancel(r.t.Context())
 	r.terminate = terminate
@@ -205,7 +211,7 @@ func TestInstallerFindsTheOneAPIServerThatWorks(t *testing.T) {
 	refusing := listen(t, nil)
 	refusing.Close()
 	mute, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	defer func() { _ = mute.Close() }()
 	failing := listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }))
 	r.startAt(refusing.URL, fmt.Sprintf("--api-endpoints=%s,%s,%s", mute.Addr(), failing.Listener.Addr(), listen(t, r.api).Listener.Addr()))
@@ -286,9 +292,9 @@ func TestBlockAndHealthAreReportedAsTheyChange(t *testing.T) {
 	if report := r.next(api.PhaseBlocked); report.Reason != api.ReasonHeld || !strings.Contains(report.Message, hold) || report.Challenge != "" {
 		t.Errorf("got %+v", report)
 	}
-	must(t, os.Remove(hold))
+	must.Succeed(t, os.Remove(hold))
 	r.next(api.PhaseStaged)
-	must(t, os.Remove(r.InManifests("web-pod.yaml")))
+	must.Succeed(t, os.Remove(r.InManifests("web-pod.yaml")))
 	if report := r.next(api.PhaseStaged); report.Health != "" || report.Drift == "" {
 		t.Errorf("a running pod with no manifest gives %+v", report)
 	}
@@ -302,7 +308,7 @@ func TestRejectedPodIsOfferedAgainOnRetry(t *testing.T) {
 	r := newRig(t, true)
 	rejected := r.Do(r.Swap(2, r.set))
 	r.stopOld("")
-	must(t, r.Update(t.Context(), func(l store.Locked) error { return l.Condemn(rejected, store.Problem{Reason: api.ReasonPodRejected}) }))
+	must.Succeed(t, r.Update(t.Context(), func(l store.Locked) error { return l.Condemn(rejected, store.Problem{Reason: api.ReasonPodRejected}) }))
 	r.start()
 	r.permit(r.next(api.PhaseStaged))
 	for deadline := time.Now().Add(patience); r.Holds(rejected.Manifest); time.Sleep(5 * time.Millisecond) {
@@ -317,7 +323,7 @@ func TestRetryWaitsUntilTheMonitorHasSeenItsFallbackStart(t *testing.T) {
 	r.api.configMaps.Items, r.set = nil, nodetest.WithPod(r.set, "web-startup-monitor")
 	r.api.offer(2, r.set[:2], true)
 	proven, failed := r.Manifest(), r.Do(r.Swap(2, r.set))
-	must(t, r.Update(t.Context(), func(l store.Locked) error {
+	must.Succeed(t, r.Update(t.Context(), func(l store.Locked) error {
 		_, err := l.Revert(t.Context(), failed, proven, store.Problem{Message: "the cause"}, store.Handover{})
 		return err
 	}))
@@ -325,7 +331,7 @@ func TestRetryWaitsUntilTheMonitorHasSeenItsFallbackStart(t *testing.T) {
 	if report := r.next(api.PhaseBlocked); report.Reason != api.ReasonFallbackUnderWay || !strings.Contains(report.Message, "the cause") {
 		t.Errorf("got %+v", report)
 	}
-	must(t, r.Update(t.Context(), func(l store.Locked) error { return l.RemoveMonitor(l.Monitor(2)) }))
+	must.Succeed(t, r.Update(t.Context(), func(l store.Locked) error { return l.RemoveMonitor(l.Monitor(2)) }))
 	r.next(api.PhaseStaged)
 }
 
@@ -334,7 +340,7 @@ func TestSecretAppearsNowhereAfterAFailureAtTheTopLogLevel(t *testing.T) {
 	var logs bytes.Buffer
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	klog.InitFlags(flags)
-	must(t, flags.Parse([]string{"-v=10", "-logtostderr=false", "-stderrthreshold=FATAL", "-one_output"}))
+	must.Succeed(t, flags.Parse([]string{"-v=10", "-logtostderr=false", "-stderrthreshold=FATAL", "-one_output"}))
 	klog.SetOutput(&logs)
 
 	const marker = "s3cr3t"

@@ -24,6 +24,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/apiclient"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 )
@@ -35,6 +36,7 @@ var serverCert = sync.OnceValues(func() (certPEM, keyPEM []byte) {
 
 // apiServer serves what an installer's role allows, for one namespace.
 type apiServer struct {
+	scope      api.Scope
 	mu         sync.Mutex
 	pods       map[string]*corev1.Pod
 	changed    chan struct{}
@@ -51,10 +53,10 @@ func newAPIServer() *apiServer {
 	return s
 }
 
-func listen(t *testing.T, handler http.Handler) *httptest.Server {
+func listen(t testing.TB, handler http.Handler) *httptest.Server {
 	t.Helper()
 	pair, err := tls.X509KeyPair(serverCert())
-	nodetest.Must(t, err)
+	must.Succeed(t, err)
 	server := httptest.NewUnstartedServer(handler)
 	server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{pair}}
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -65,9 +67,12 @@ func listen(t *testing.T, handler http.Handler) *httptest.Server {
 
 func (s *apiServer) offer(revision int32, set content.Set, labelled bool) {
 	for _, object := range set {
-		meta := metav1.ObjectMeta{Name: api.Numbered(object.Name, revision)}
+		meta := metav1.ObjectMeta{Name: s.scope.Copy(object.Name, revision)}
 		if labelled {
-			meta.Labels = api.Scope("").RevisionLabels(revision)
+			meta.Labels = s.scope.RevisionLabels(revision)
+		}
+		if object.Delimited {
+			meta.Annotations = map[string]string{api.AnnotationTokens: "true"}
 		}
 		if object.Kind == content.Secrets {
 			s.secrets.Items = append(s.secrets.Items, corev1.Secret{ObjectMeta: meta, Data: object.Binary})

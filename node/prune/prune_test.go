@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/prune"
 )
@@ -34,7 +35,7 @@ func TestPruneLeavesOtherNamesAloneAndPrunesTheRest(t *testing.T) {
 	for _, name := range []string{"web-pod-1", "web-pod-2", "web-pod-3", "web-pod-3.bak", "web-pod-4", "web-pod-5", "web-pod-old", "web-pod-01", "db-pod-1"} {
 		n.Write(n.Resource(name+"/file"), "")
 	}
-	nodetest.Must(t, run(n, "--protected-revisions=2,3"))
+	must.Succeed(t, run(n, "--protected-revisions=2,3"))
 	if got := nodetest.Names(n.ResourceDir); got != "db-pod-1 web-pod-01 web-pod-2 web-pod-3 web-pod-3.bak web-pod-5 web-pod-old" {
 		t.Errorf("left: %s", got)
 	}
@@ -44,8 +45,8 @@ func TestPruneRemovesNothingWhenHeldOrBlind(t *testing.T) {
 	n := nodetest.New(t)
 	n.Write(n.Resource("web-pod-1/file"), "")
 	hold := n.Hold()
-	nodetest.Must(t, run(n))
-	nodetest.Must(t, os.Remove(hold))
+	must.Succeed(t, run(n))
+	must.Succeed(t, os.Remove(hold))
 	for _, bad := range []string{"--pod-manifest-dir=" + n.Resource("absent"), "--static-pod-name=../x", "--static-pod-name="} {
 		if run(n, bad) == nil {
 			t.Errorf("%s was accepted", bad)

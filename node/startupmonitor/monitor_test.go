@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -112,7 +113,7 @@ func TestMonitorFallsBackWithTheCheckersReasonAfterTheOldPodsGrace(t *testing.T)
 	for _, installer := range []string{"keelson", "library-go"} {
 		play(t, true, func(s scene) {
 			if installer == "library-go" {
-				nodetest.Must(s.t, os.Remove(s.Resource(".web-pod.pending.json")))
+				must.Succeed(s.t, os.Remove(s.Resource(".web-pod.pending.json")))
 			}
 			s.boot(&checker{})
 			s.expect(49*time.Second, 2, 1, true)
@@ -155,7 +156,7 @@ func TestMonitorOutlastsAHoldAndAPowerCut(t *testing.T) {
 		s.Start("new", api.FailedStartLimit-1)("bad flag")
 		powerOff := s.boot(nil)
 		s.expect(time.Minute, 2, 1, true)
-		nodetest.Must(s.t, os.Remove(hold))
+		must.Succeed(s.t, os.Remove(hold))
 		s.expect(retryInterval+time.Second, 1, 1, true)
 		powerOff()
 		s.boot(nil)
@@ -180,4 +181,22 @@ func TestCommandIntroducesItselfToTheChecker(t *testing.T) {
 	if err := cmd.ExecuteContext(ctx); err != nil || check.node != "a" || check.host != "https://localhost:6443" {
 		t.Errorf("got %v, node %q, host %q", err, check.node, check.host)
 	}
+}
+
+func TestMonitorFindsASetsManifestAndGoesBackToItsOriginal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := nodetest.New(t).AsSet(api.ForeignAdopt)
+		n.Write(n.ManifestPath(), nodetest.Foreign("--x=1"))
+		s := scene{n, t, n.Do(n.Swap(2, nodetest.WithMonitor(nodetest.Imported("--x=1"))))}
+		n.Store = locate(n.Unclaimed(), nodetest.Operand)
+		s.boot(nil)
+		s.expect(time.Second, 2, 0, true)
+		s.Start("new", api.FailedStartLimit)("")
+		s.expect(time.Second, 0, 0, true)
+		s.Start("fallback", 0)
+		s.expect(time.Second, 0, 0, false)
+		if names := nodetest.Names(n.ManifestDir); names != nodetest.ManifestFile || n.Manifest().Annotations[api.FallbackForRevision] != "2" {
+			t.Errorf("manifests %s; in place: %+v", names, n.Manifest())
+		}
+	})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/confirm"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
@@ -104,7 +105,7 @@ func (s *scene) expect(d time.Duration, phase api.Phase, reason string) {
 	var got confirm.Outcome
 	select {
 	case <-s.done:
-		nodetest.Must(s.t, s.err)
+		must.Succeed(s.t, s.err)
 		got = s.outcome
 	default:
 	}
@@ -187,7 +188,7 @@ func TestResumedInstallerCanStillRevert(t *testing.T) {
 
 func TestPodThatWasNotSwappedIsNeverReverted(t *testing.T) {
 	play(t, two(), func(s *scene) {
-		nodetest.Must(s.t, os.Remove(s.Resource(".web-pod.pending.json")))
+		must.Succeed(s.t, os.Remove(s.Resource(".web-pod.pending.json")))
 		s.stopOld("")
 		s.Start("new", 40)("")
 		s.trial = s.Do(s.Swap(2, two()))
@@ -306,7 +307,7 @@ func TestStandInServesUntilTheKubeletStartsTheFallback(t *testing.T) {
 
 func TestInstallerLeavesTheVerdictToAMonitor(t *testing.T) {
 	monitored := func() content.Set { return nodetest.WithPod(two(), "web-startup-monitor") }
-	decide := func(s *scene, f func(store.Locked) error) { nodetest.Must(s.t, s.Update(s.t.Context(), f)) }
+	decide := func(s *scene, f func(store.Locked) error) { must.Succeed(s.t, s.Update(s.t.Context(), f)) }
 	prove := func(s *scene) {
 		s.Prove(s.trial)
 		decide(s, func(l store.Locked) error { return l.RemoveMonitor(l.Monitor(2)) })

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/evidence"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 )
@@ -26,7 +27,7 @@ func TestLogsShowStartsAndExitsThroughARotation(t *testing.T) {
 	n.Start("u", 9)("")
 	exit := n.Start("u", 10)
 	log := filepath.Join(n.Logs.Dir, "ns_web-a_u/main/10.log")
-	nodetest.Must(t, os.Rename(log, log+".20260101-000000"))
+	must.Succeed(t, os.Rename(log, log+".20260101-000000"))
 	if pods, known := n.Logs.Read(operand); !known || len(pods) != 1 || !pods.Running() || pods[0].Containers["main"].Restarts != 10 {
 		t.Errorf("got %+v, %t", pods, known)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/evidence"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -34,7 +35,9 @@ type Node struct {
 	store.Store
 	Logs    evidence.Logs
 	CertDir string
-	t       testing.TB
+	// Image is the installer's.
+	Image string
+	t     testing.TB
 }
 
 // New returns an empty node on which only the caller's own pod runs.
@@ -52,18 +55,10 @@ func New(t testing.TB) *Node {
 		},
 		Logs: evidence.Logs{Dir: filepath.Join(root, "pods"), Node: Name, Self: types.NamespacedName{Namespace: Namespace, Name: Self}},
 	}
-	Must(t, os.Mkdir(n.ResourceDir, 0o750))
-	Must(t, os.Mkdir(n.ManifestDir, 0o750))
+	must.Succeed(t, os.Mkdir(n.ResourceDir, 0o750))
+	must.Succeed(t, os.Mkdir(n.ManifestDir, 0o750))
 	n.StartPod(Self, "self", 0)
 	return n
-}
-
-// Must ends the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // Manifest returns the text of a pod whose one container is called main.
@@ -90,13 +85,13 @@ func WithPod(set content.Set, name string) content.Set {
 // Stage returns a sealed Stage, which lives until the test ends.
 func (n *Node) Stage(revision int32, set content.Set) *store.Stage {
 	n.t.Helper()
-	stage, err := n.NewStage(n.t.Context(), content.Tokens{Revision: revision, Node: Name}, set.Digest())
-	Must(n.t, err)
+	stage, err := n.NewStage(n.t.Context(), content.Tokens{Revision: revision, Node: Name, Image: n.Image}, set.Digest())
+	must.Succeed(n.t, err)
 	n.t.Cleanup(func() { _ = stage.Close() })
 	for _, object := range set {
-		Must(n.t, stage.Add(object))
+		must.Succeed(n.t, stage.Add(object))
 	}
-	Must(n.t, stage.Seal())
+	must.Succeed(n.t, stage.Seal())
 	return stage
 }
 
@@ -105,7 +100,7 @@ func (n *Node) Swap(revision int32, set content.Set) store.Swap {
 	n.t.Helper()
 	stage := n.Stage(revision, set)
 	found, err := stage.Assess()
-	Must(n.t, err)
+	must.Succeed(n.t, err)
 	return store.Swap{
 		Stage: stage, Reported: found, Serving: true,
 		Fence: func() error { return nil },
@@ -120,8 +115,8 @@ func (n *Node) Swap(revision int32, set content.Set) store.Swap {
 func (n *Node) Do(swap store.Swap) store.Trial {
 	n.t.Helper()
 	trial, err := swap.Do(n.t.Context())
-	Must(n.t, err)
-	Must(n.t, swap.Stage.Close())
+	must.Succeed(n.t, err)
+	must.Succeed(n.t, swap.Stage.Close())
 	return *trial
 }
 
@@ -134,7 +129,7 @@ func (n *Node) Install(revision int32, set content.Set) store.Trial {
 // Prove makes a trial the last known good.
 func (n *Node) Prove(trial store.Trial) store.Trial {
 	n.t.Helper()
-	Must(n.t, n.Update(n.t.Context(), func(l store.Locked) error { return l.Prove(n.t.Context(), trial) }))
+	must.Succeed(n.t, n.Update(n.t.Context(), func(l store.Locked) error { return l.Prove(n.t.Context(), trial) }))
 	return trial
 }
 
@@ -148,9 +143,9 @@ func (n *Node) Start(uid string, restarts int) (exit func(output string)) {
 func (n *Node) StartPod(name, uid string, restarts int) (exit func(output string)) {
 	n.t.Helper()
 	path := filepath.Join(n.Logs.Dir, Namespace+"_"+name+"_"+uid, "main", fmt.Sprintf("%d.log", restarts))
-	Must(n.t, os.MkdirAll(filepath.Dir(path), 0o750))
+	must.Succeed(n.t, os.MkdirAll(filepath.Dir(path), 0o750))
 	log, err := os.Create(path)
-	Must(n.t, err)
+	must.Succeed(n.t, err)
 	n.t.Cleanup(func() { _ = log.Close() })
 	return func(output string) {
 		for line := range strings.Lines(output) {
@@ -169,8 +164,8 @@ func (n *Node) InManifests(path string) string { return filepath.Join(n.Manifest
 // Write puts a file on the node as an administrator would.
 func (n *Node) Write(path, text string) {
 	n.t.Helper()
-	Must(n.t, os.MkdirAll(filepath.Dir(path), 0o750))
-	Must(n.t, os.WriteFile(path, []byte(text), 0o600))
+	must.Succeed(n.t, os.MkdirAll(filepath.Dir(path), 0o750))
+	must.Succeed(n.t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 // Hold creates the hold file, and returns its path.
@@ -201,7 +196,7 @@ func Names(dir string) string {
 func (n *Node) Visible() map[string]string {
 	found := map[string]string{}
 	for _, root := range []string{n.ResourceDir, n.ManifestDir} {
-		Must(n.t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		must.Succeed(n.t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			hidden := err == nil && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "staging")
 			if hidden && entry.IsDir() {
 				return fs.SkipDir

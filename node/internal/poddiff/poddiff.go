@@ -2,6 +2,7 @@
 package poddiff
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ type value = any
 
 func tree(pod *corev1.Pod) (root value) {
 	data, _ := json.Marshal(pod) // an API type cannot fail
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	_ = decoder.Decode(&root)
 	return root
@@ -71,7 +72,8 @@ func compareLists(path string, file, set []value) (found []string) {
 	unpaired := slices.Clone(set)
 	take := func(match func(value) bool) (item value) {
 		if i := slices.IndexFunc(unpaired, match); i >= 0 {
-			item, unpaired = unpaired[i], slices.Delete(unpaired, i, i+1)
+			item = unpaired[i]
+			unpaired = slices.Delete(unpaired, i, i+1)
 		}
 		return item
 	}

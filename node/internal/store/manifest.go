@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,8 @@ func readPod(path string) *corev1.Pod {
 
 func parsePod(data []byte) *corev1.Pod {
 	pod := &corev1.Pod{}
-	if yaml.Unmarshal(data, pod) != nil || pod.Kind != "Pod" || pod.Name == "" {
+	// YAML refuses some characters that JSON allows.
+	if json.Unmarshal(data, pod) != nil && yaml.Unmarshal(data, pod) != nil || pod.Kind != "Pod" || pod.Name == "" {
 		return nil
 	}
 	return pod

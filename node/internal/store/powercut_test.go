@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -33,7 +34,7 @@ func (d disk) cutPower() {
 	survivor := d.image + ".cut"
 	d.run("cp", "--sparse=always", d.image, survivor)
 	d.run("umount", d.dir)
-	must(d.t, os.Rename(survivor, d.image))
+	must.Succeed(d.t, os.Rename(survivor, d.image))
 	d.mount()
 }
 
@@ -59,9 +60,9 @@ func TestWhatWasReportedDoneSurvivesAPowerCut(t *testing.T) {
 		{"its proof", func() { n.Prove(trial) }},
 		{"a swap", func() { trial = n.Do(withCert(n, n.Swap(2, revision("two")), "second")) }},
 		{"its revert", func() {
-			must(t, n.Update(t.Context(), func(l store.Locked) error {
+			must.Succeed(t, n.Update(t.Context(), func(l store.Locked) error {
 				proven, err := l.WayBack(trial)
-				must(t, err)
+				must.Succeed(t, err)
 				_, err = l.Revert(t.Context(), trial, proven, store.Problem{Reason: "Bad"}, store.Handover{})
 				return err
 			}))

@@ -16,12 +16,12 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
 
 var (
-	must     = nodetest.Must
 	revision = nodetest.Revision
 	read     = nodetest.Read
 )
@@ -49,11 +49,11 @@ func asLibraryGo(t *testing.T, n *nodetest.Node, dir string) {
 	pod := n.Manifest()
 	pod.Annotations = nil
 	data, err := json.Marshal(pod)
-	must(t, err)
+	must.Succeed(t, err)
 	n.Write(n.InManifests("web-pod.yaml"), string(data))
 	n.Write(n.Resource(dir+"/web-pod.yaml"), string(data))
-	must(t, os.Remove(n.Resource(dir+"/.inventory.json")))
-	must(t, os.Remove(n.Resource("web-last-known-good")))
+	must.Succeed(t, os.Remove(n.Resource(dir+"/.inventory.json")))
+	must.Succeed(t, os.Remove(n.Resource("web-last-known-good")))
 }
 
 func TestStagingShowsNothing(t *testing.T) {
@@ -67,9 +67,9 @@ func TestStagingShowsNothing(t *testing.T) {
 func TestContentWithAnotherDigestIsNeverSealed(t *testing.T) {
 	n := nodetest.New(t)
 	stage, err := n.NewStage(t.Context(), content.Tokens{Revision: 1, Node: "a"}, revision("one").Digest())
-	must(t, err)
+	must.Succeed(t, err)
 	for _, object := range revision("edited") {
-		must(t, stage.Add(object))
+		must.Succeed(t, stage.Add(object))
 	}
 	if err := stage.Seal(); !errors.Is(err, store.ErrDigest) {
 		t.Errorf("got %v, want ErrDigest", err)
@@ -110,7 +110,7 @@ func TestKillOrFullDiskAtAnyStepLeavesAWholeRevision(t *testing.T) {
 				}
 				var err error
 				stopped, err = next().DoUntil(t.Context(), stop, fault)
-				must(t, err)
+				must.Succeed(t, err)
 
 				want := map[bool]int32{true: 1, false: 2}[stopped]
 				found, err := n.Stage(3, revision("three")).Assess()
@@ -171,12 +171,12 @@ func modTimes(t *testing.T, n *nodetest.Node, reset bool) map[string]time.Time {
 	t.Helper()
 	times := map[string]time.Time{}
 	for _, root := range []string{n.Resource("web-pod-1"), n.ManifestDir} {
-		must(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		must.Succeed(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
 			if reset {
-				must(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
+				must.Succeed(t, os.Chtimes(path, time.Unix(1, 0), time.Unix(1, 0)))
 			}
 			info, err := os.Stat(path)
-			must(t, err)
+			must.Succeed(t, err)
 			times[path] = info.ModTime()
 			return nil
 		}))
@@ -206,7 +206,7 @@ func TestLostFilesAreReportedAndRestoredInPlace(t *testing.T) {
 	n := nodetest.New(t)
 	n.Install(1, revision("one"))
 	before, times := n.Visible(), modTimes(t, n, true)
-	must(t, os.Remove(n.Resource("web-pod-1/secrets/key/tls.key")))
+	must.Succeed(t, os.Remove(n.Resource("web-pod-1/secrets/key/tls.key")))
 	n.Write(n.Resource("web-pod-1/configmaps/config/config.yaml"), "")
 	for _, number := range []int32{1, 2} {
 		if drift := n.Swap(number, revision("one")).Reported.Drift; !strings.Contains(drift, "tls.key is missing") || !strings.Contains(drift, "config.yaml is altered") {
@@ -239,7 +239,7 @@ func TestLostOrAlteredManifestIsReported(t *testing.T) {
 	expect(" is altered")
 	n.Write(path, "{")
 	expect(" is not the manifest of a revision")
-	must(t, os.Remove(path))
+	must.Succeed(t, os.Remove(path))
 	expect(" is missing")
 }
 
@@ -275,7 +275,7 @@ func TestForeignFileWithTheSamePodBlocksByName(t *testing.T) {
 	manifest := read(n.InManifests("web-pod.yaml"))
 	n.Write(n.InManifests(".web-pod.yaml.swp"), manifest)
 	n.Write(n.InManifests("other.yaml"), nodetest.Manifest("other", "x"))
-	must(t, syscall.Mkfifo(n.InManifests("pipe"), 0o600))
+	must.Succeed(t, syscall.Mkfifo(n.InManifests("pipe"), 0o600))
 	swap := n.Swap(2, revision("two"))
 	if swap.Reported.Block != nil {
 		t.Fatal(swap.Reported.Block)
@@ -325,7 +325,7 @@ func TestAbandonedStagingIsRemovedAndLiveStagingIsNot(t *testing.T) {
 	n := nodetest.New(t)
 	live := n.Swap(2, revision("two"))
 	for range 20 {
-		must(t, n.Stage(1, revision("one")).Abandon())
+		must.Succeed(t, n.Stage(1, revision("one")).Abandon())
 	}
 	n.Write(n.InManifests(".web-pod.yaml12345"), "half")
 	n.Stage(1, revision("one"))

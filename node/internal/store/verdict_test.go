@@ -12,6 +12,7 @@ import (
 
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 	"github.com/keelson-project/keelson/node/internal/store"
 )
@@ -30,7 +31,7 @@ func revert(t *testing.T, n *nodetest.Node, trial store.Trial) error {
 func TestRevertRestoresManifestsAndCertificates(t *testing.T) {
 	n := nodetest.New(t)
 	n.Prove(n.Do(withCert(n, n.Swap(1, nodetest.WithPod(revision("one"), "dropped")), "old")))
-	must(t, revert(t, n, n.Do(withCert(n, n.Swap(2, nodetest.WithPod(revision("two"), "added")), "new"))))
+	must.Succeed(t, revert(t, n, n.Do(withCert(n, n.Swap(2, nodetest.WithPod(revision("two"), "added")), "new"))))
 	pod := n.Manifest()
 	if n.OnDisk() != 1 || content.FallbackFor(pod) != 2 || pod.Annotations[api.FallbackReason] != "Why" || pod.UID != "" {
 		t.Errorf("in place: %+v", pod.ObjectMeta)
@@ -42,7 +43,7 @@ func TestRevertRestoresManifestsAndCertificates(t *testing.T) {
 	if retry.Reported.InPlace || retry.Reported.Drift != "" {
 		t.Errorf("a retry finds %+v", retry.Reported)
 	}
-	must(t, revert(t, n, n.Do(retry)))
+	must.Succeed(t, revert(t, n, n.Do(retry)))
 }
 
 func TestFallbackNeverOverwritesANewerRevision(t *testing.T) {
@@ -60,8 +61,8 @@ func TestNoWayBackUnlessItIsKnownToHelp(t *testing.T) {
 	for want, spoil := range map[string]func(*nodetest.Node, *store.Trial){
 		"not known to serve":       func(_ *nodetest.Node, trial *store.Trial) { trial.Record.Served = false },
 		"has other images":         func(_ *nodetest.Node, trial *store.Trial) { trial.Manifest.Spec.Containers[0].Image = "web:2" },
-		"no other proven revision": func(n *nodetest.Node, _ *store.Trial) { must(t, os.Remove(n.Resource("web-last-known-good"))) },
-		"missing or altered":       func(n *nodetest.Node, _ *store.Trial) { must(t, os.RemoveAll(n.Resource("web-pod-1/secrets"))) },
+		"no other proven revision": func(n *nodetest.Node, _ *store.Trial) { must.Succeed(t, os.Remove(n.Resource("web-last-known-good"))) },
+		"missing or altered":       func(n *nodetest.Node, _ *store.Trial) { must.Succeed(t, os.RemoveAll(n.Resource("web-pod-1/secrets"))) },
 	} {
 		n := nodetest.New(t)
 		n.Install(1, revision("one"))
@@ -96,12 +97,12 @@ func TestEveryWriterGivesOneModeUnderAnyUmask(t *testing.T) {
 		old := syscall.Umask(umask)
 		t.Cleanup(func() { syscall.Umask(old) })
 		n.Install(1, revision("one"))
-		must(t, os.Remove(n.Resource("web-pod-1/configmaps/config/run.sh")))
+		must.Succeed(t, os.Remove(n.Resource("web-pod-1/configmaps/config/run.sh")))
 		n.Install(1, revision("one"))
-		must(t, revert(t, n, n.Do(n.Swap(2, revision("two")))))
+		must.Succeed(t, revert(t, n, n.Do(n.Swap(2, revision("two")))))
 		for _, root := range []string{n.Resource("web-pod-1"), n.Resource("web-pod-2"), n.InManifests("web-pod.yaml")} {
-			must(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
-				must(t, err)
+			must.Succeed(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+				must.Succeed(t, err)
 				want := fs.FileMode(0o600)
 				if info.IsDir() || strings.HasSuffix(path, ".sh") {
 					want = 0o755
@@ -117,7 +118,7 @@ func TestEveryWriterGivesOneModeUnderAnyUmask(t *testing.T) {
 
 func prune(t *testing.T, n *nodetest.Node, maxEligible int32, protected ...int32) (pruned []int32) {
 	t.Helper()
-	must(t, n.Update(t.Context(), func(l store.Locked) (err error) {
+	must.Succeed(t, n.Update(t.Context(), func(l store.Locked) (err error) {
 		pruned, err = l.Prune(maxEligible, protected)
 		return err
 	}))
@@ -134,7 +135,7 @@ func TestLastGoodRevisionSurvivesPruningAfterManyFailures(t *testing.T) {
 	if pruned := prune(t, n, 8); !slices.Equal(pruned, []int32{2, 3, 4, 5, 6}) {
 		t.Errorf("pruned %v; want 1, the pod that is stopping and the one on trial kept", pruned)
 	}
-	if must(t, revert(t, n, last)); n.OnDisk() != 1 {
+	if must.Succeed(t, revert(t, n, last)); n.OnDisk() != 1 {
 		t.Errorf("fell back to %d", n.OnDisk())
 	}
 }
@@ -165,7 +166,7 @@ func FuzzNamesAndStateOnDisk(f *testing.F) {
 		n.Write(n.Resource(".web-pod.pending.json"), record)
 		n.Write(n.Resource("web-pod-1/.inventory.json"), inventory)
 		n.Write(n.InManifests("web-pod.yaml"), manifest)
-		must(t, os.Remove(n.Resource("web-last-known-good")))
+		must.Succeed(t, os.Remove(n.Resource("web-last-known-good")))
 		_ = os.Symlink(link, n.Resource("web-last-known-good")) // not every text can be a link
 
 		prune(t, n, 1<<30)
