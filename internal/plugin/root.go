@@ -15,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/keelson-project/keelson/internal/plugin/offline"
 	"github.com/keelson-project/keelson/internal/plugin/remote"
 	"github.com/keelson-project/keelson/internal/plugin/view"
 	"github.com/keelson-project/keelson/internal/terminal"
@@ -79,6 +80,7 @@ for in the context's namespace, and then in all others.`,
 	group("Look:", p.list(), p.status(), p.history(), p.diff())
 	group("Steer a rollout:", p.pause(), p.resume(), p.canary(), p.restart(), p.undo())
 	group("Steer a node:", p.hold(), p.release(), p.repair())
+	group("Work on a file, with no cluster:", offline.NewImport(p.IOStreams), offline.NewValidate(p.IOStreams))
 	root.AddCommand(p.version())
 	return root
 }

@@ -56,6 +56,7 @@ func TestEveryCommand(t *testing.T) {
 			})
 		}
 	})
+	t.Run("import and validate", func(t *testing.T) { importAndValidate(t, rig) })
 	if !t.Failed() {
 		t.Run("refused set", func(t *testing.T) { refusedSet(t, subjects[0]) })
 		t.Run("outage", func(t *testing.T) { outage(t, rig, subjects) })
@@ -150,7 +151,7 @@ func failureAndUndo(t *testing.T, s *subject) {
 	if value := s.wantServed(t, 5, 5); value != "second" {
 		t.Errorf("the operand has the value %q", value)
 	}
-	s.exits(t, 0, "history NAME", "undo to revision 3")
+	s.exits(t, 0, "history NAME", "undo to revision 3", "failed")
 }
 
 func repair(t *testing.T, s *subject) {
@@ -201,6 +202,14 @@ func fewRights(t *testing.T, s *subject) {
 	grant("steer", "--verb=update", "--resource-name="+api.IntentConfigMap(s.name))
 	s.exits(t, 0, "hold NAME n1"+as)
 	s.exits(t, 0, "release NAME n1"+as)
+}
+
+func importAndValidate(t *testing.T, rig *sets.Rig) {
+	const manifest = "{apiVersion: v1, kind: Pod, metadata: {name: proxy, namespace: kube-system}, spec: {containers: [{name: proxy, image: proxy}]}}"
+	result := rig.Try(t, "sh", "-ec", `echo "$0" | kubectl staticpod import - >"$1"; kubectl staticpod validate "$1"; kubectl create --dry-run=server -f "$1"`,
+		manifest, filepath.Join(t.TempDir(), "set.yaml"))
+	t.Logf("%+v", result)
+	wantTexts(t, result.Stdout+result.Stderr, "readiness probe", "is valid", "proxy created")
 }
 
 func refusedSet(t *testing.T, s *subject) {

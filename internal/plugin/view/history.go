@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keelson-project/keelson/api/v1alpha1"
 	"github.com/keelson-project/keelson/internal/terminal"
 	"github.com/keelson-project/keelson/status/nodereport"
 )
@@ -83,11 +82,9 @@ func (s Snapshot) outcome(stored Stored) Outcome {
 
 func (s Snapshot) failed(number int32) bool {
 	progress := s.Report.Rollout.Progress
-	return progress.Latest == number && progress.Failure != "" ||
-		slices.ContainsFunc(s.Report.Nodes, func(n nodereport.Node) bool { return n.Failure.Revision == number }) ||
-		s.Set != nil && slices.ContainsFunc(s.Set.Status.Nodes, func(n v1alpha1.NodeStatus) bool {
-			return n.LastFailure != nil && n.LastFailure.Revision == number
-		})
+	next, _ := s.Revision(number + 1)
+	return next.AfterFailure || progress.Latest == number && progress.Failure != "" ||
+		slices.ContainsFunc(s.Report.Nodes, func(n nodereport.Node) bool { return n.Failure.Revision == number })
 }
 
 // UndoTarget returns the last revision that was good and whose content is not the latest's.

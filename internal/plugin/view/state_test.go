@@ -67,6 +67,7 @@ func TestUndoGoesToTheLastGoodRevisionWithOtherContent(t *testing.T) {
 		"past a bad one":        {failed().store("d", 2).publish(), "2 <nil>"},
 		"past a restart":        {settled().store("b", 2).publish(), "1 <nil>"},
 		"past an undo's source": {rolling().store("b", 2).publish(), "1 <nil>"},
+		"past a late failure":   {rolling().store("d", 3).with(func(s *scene) { s.Revisions[3].AfterFailure = true }), "2 <nil>"},
 		"no record":             {rolling().legacy(), "2 <nil>"},
 		"no record, and failed": {failed().store("d", 0).legacy(), "2 <nil>"},
 		"none was good":         {settled().with(func(s *scene) { s.Revisions[1].LastGood = 0 }), "0 no revision before 2 was good"},

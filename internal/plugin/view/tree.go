@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -186,6 +185,9 @@ func Changes(before, after Rollout) string {
 	for _, fact := range before.facts() {
 		seen[fact] = true
 	}
+	if before.Notice != "" && after.Notice == "" { // only the state can show that it is over
+		delete(seen, after.stateLine())
+	}
 	var out strings.Builder
 	for _, fact := range after.facts() {
 		if !seen[fact] {
@@ -213,5 +215,7 @@ func (r Rollout) facts() []string {
 	if r.Notice != "" {
 		facts = append(facts, "Notice: "+r.Notice)
 	}
-	return append(facts, cmp.Or(string(r.State), "Unknown")+": "+r.Message)
+	return append(facts, r.stateLine())
 }
+
+func (r Rollout) stateLine() string { return string(r.State) + ": " + r.Message }
