@@ -33,8 +33,25 @@ linters:
           deny:
             - {pkg: github.com/keelson-project/keelson/staticpod, desc: staticpod wires the controllers}
             - {pkg: github.com/keelson-project/keelson/node/, desc: controllers and nodes agree through api alone}
+        order-of-controllers:
+          files: ["${base-path}/controllers/loop/**", "${base-path}/controllers/operand/**"]
+          deny:
+            - {pkg: github.com/keelson-project/keelson/controllers$, desc: &shared what controllers share knows none of them}
+            - {pkg: github.com/keelson-project/keelson/guard, desc: *shared}
+            - {pkg: github.com/keelson-project/keelson/installer, desc: *shared}
+            - {pkg: github.com/keelson-project/keelson/revision, desc: *shared}
+        pure-planner:
+          files: ["${base-path}/installer/plan/**"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: &pure the planner does no I/O}
+            - {pkg: github.com/keelson-project/keelson/controllers, desc: *pure}
+        programs:
+          files: ["!${base-path}/cmd/**", "!${base-path}/internal/plugin/**", "!${base-path}/test/**", "!$test"]
+          deny:
+            - {pkg: github.com/keelson-project/keelson/internal/plugin, desc: &program only its command imports a program}
+            - {pkg: github.com/keelson-project/keelson/internal/setoperator, desc: *program}
         below-the-controllers:
-          files: ["${base-path}/api/**", "${base-path}/node/**", "${base-path}/status/**"]
+          files: ["${base-path}/api/**", "${base-path}/node/**", "${base-path}/status/**", "${base-path}/internal/{content,plugin,podset}/**"]
           deny:
             - {pkg: github.com/keelson-project/keelson/staticpod, desc: &upward imports point away from the controllers}
             - {pkg: github.com/keelson-project/keelson/controllers, desc: *upward}
@@ -42,9 +59,9 @@ linters:
             - {pkg: github.com/keelson-project/keelson/installer, desc: *upward}
             - {pkg: github.com/keelson-project/keelson/revision, desc: *upward}
         leaves:
-          files: ["${base-path}/api/**", "${base-path}/status/**"]
+          files: ["${base-path}/api/**", "${base-path}/status/**", "${base-path}/internal/{content,plugin,podset}/**"]
           deny:
-            - {pkg: github.com/keelson-project/keelson/node/, desc: api and status stand alone}
+            - {pkg: github.com/keelson-project/keelson/node/, desc: only a node runs it}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -25,6 +25,10 @@
 // member down, and each controller's results become conditions through
 // [github.com/keelson-project/keelson/status].
 //
+// People who write no operator describe the operand in a
+// [github.com/keelson-project/keelson/api/v1alpha1.StaticPodSet], for which the
+// command keelson runs the same controllers.
+//
 // Every name that these put in the API or on a node is in
 // [github.com/keelson-project/keelson/api].
 package keelson
