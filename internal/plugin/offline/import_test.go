@@ -91,7 +91,10 @@ func TestAnotherNodeGetsItsOwnAddress(t *testing.T) {
 func TestEtcdsMembersAreTheSameOnEveryNode(t *testing.T) {
 	_, got := imported(t, sample(t, "kubeadm/etcd.yaml"))
 	wantText(t, got.out, "--initial-cluster=n1=https://10.77.0.11:2380", "--name=$(keelson.nodeName)")
-	wantText(t, got.notes, "--initial-cluster is kept")
+	wantText(t, got.notes, "the members in spec.containers[0].command[7] stay as they are")
+	if strings.Contains(got.notes, "write $(") {
+		t.Errorf("the notes advise a token there:\n%s", got.notes)
+	}
 }
 
 func TestTheResultIsTheSameHoweverAManifestWasSaved(t *testing.T) {

@@ -31,6 +31,8 @@ var setSchema = sync.OnceValues(func() (*schema.Structural, error) {
 	return schema.NewStructural(&root)
 })
 
+var plainer = strings.NewReplacer(` in body must be of type integer: "number"`, ` must be a whole number or in quotes, such as "0.5"`, " in body", "")
+
 // checkSchema applies the CRD as an API server would, but for its CEL rules.
 func checkSchema(set fields) error {
 	structure, err := setSchema()
@@ -43,7 +45,10 @@ func checkSchema(set fields) error {
 		problems = append(problems, fmt.Errorf("unknown field %q", path))
 	}
 	for _, problem := range validate.NewSchemaValidator(structure.ToKubeOpenAPI(), nil, "", strfmt.Default).Validate(set).Errors {
-		problems = append(problems, errors.New(strings.Replace(problem.Error(), " in body", "", 1)))
+		// A fraction in a quantity gives three errors, of which one says what is wrong.
+		if text := problem.Error(); !strings.HasSuffix(text, "(anyOf)") && !strings.HasPrefix(text, "Checked value") {
+			problems = append(problems, errors.New(plainer.Replace(text)))
+		}
 	}
 	for _, problem := range listtype.ValidateListSetsAndMaps(nil, structure, set) {
 		problems = append(problems, problem)

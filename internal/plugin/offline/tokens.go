@@ -22,6 +22,8 @@ var (
 	hostOrPath = regexp.MustCompile(`://[\w.-]+|[\w./-]+`)
 	// etcdMember matches an entry of --initial-cluster.
 	etcdMember = regexp.MustCompile(`(^|[=,])[a-z0-9][\w.-]*=https?://`)
+	separator  = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	network    = regexp.MustCompile(`/\d+$`)
 )
 
 // A tokenizer turns a node's name and address into tokens.
@@ -102,32 +104,34 @@ func (t tokenizer) holdsName(text string) bool {
 	return t.name != "" && strings.Contains(parts(text), parts(t.name))
 }
 
-var separator = regexp.MustCompile(`[^A-Za-z0-9]+`)
-
 func (t tokenizer) report(object fields, from node, say reporter) {
-	for _, each := range []struct {
-		clue
-		token string
-		holds func(string) bool
-	}{{from.name, api.TokenNodeName, func(text string) bool { return !t.common && t.holdsName(text) }}, {from.ip, api.TokenNodeIP, t.holdsIP}} {
-		if paths := find(object, func(text string) bool { return strings.Contains(text, each.token) }); len(paths) > 0 {
-			say.note("Replaced %s (from %s) with %s in:", each.value, each.source, each.token)
+	// where lists the fields that have a word which matches.
+	where := func(matches func(word string) bool) string {
+		return strings.Join(find(object, func(text string) bool { return slices.ContainsFunc(strings.Fields(text), matches) }), ", ")
+	}
+	tell := func(value clue, token string, holds func(string) bool) {
+		if paths := find(object, func(text string) bool { return strings.Contains(text, token) }); len(paths) > 0 {
+			say.note("Replaced %s (from %s) with %s in:", value.value, value.source, token)
 			for _, path := range paths {
 				say.note("- %s", path)
 			}
 		}
-		if paths := find(object, each.holds); len(paths) > 0 {
-			say.warn("%s stays in %s: if it differs from node to node there, write %s", each.value, strings.Join(paths, ", "), each.token)
+		if paths := where(func(word string) bool { return holds(word) && !t.listsMembers(word) }); paths != "" {
+			say.warn("%s stays in %s: if it differs from node to node there, write %s", value.value, paths, token)
 		}
 	}
+	tell(from.name, api.TokenNodeName, func(word string) bool { return !t.common && t.holdsName(word) })
+	tell(from.ip, api.TokenNodeIP, t.holdsIP)
 	if t.common {
 		say.warn("the pod uses %q for more than its node, so only --name gets %s", t.name, api.TokenNodeName)
 	}
-	if paths := find(object, func(text string) bool { return len(addresses(text)) > 0 }); !t.ip.IsValid() && len(paths) > 0 {
-		say.warn("there is an address in %s: if it is the node's own, pass --node-ip", strings.Join(paths, ", "))
+	if paths := where(func(word string) bool { return len(addresses(word)) > 0 && !network.MatchString(word) }); paths != "" && !t.ip.IsValid() {
+		say.warn("there is an address in %s: if it is the node's own, pass --node-ip", paths)
 	}
-	if t.etcd && len(find(object, etcdMember.MatchString)) > 0 {
-		say.warn("etcd's --initial-cluster is kept as it is. kubeadm writes another on each node, and a node is adopted only if its file equals the set: " +
-			"first give every node's file the same --initial-cluster and --initial-cluster-state")
+	if paths := where(t.listsMembers); paths != "" && t.etcd {
+		say.warn("the members in %s stay as they are. kubeadm writes another --initial-cluster and --initial-cluster-state "+
+			"on each node: make them the same in every node's file, or adoption stops there", paths)
+	} else if paths != "" {
+		say.warn("the list of addresses in %s stays as it is, and must be the same on every node", paths)
 	}
 }
