@@ -26,8 +26,7 @@ const (
 	// terminationLimit is the kubelet's, which would cut the report's JSON.
 	terminationLimit = 4096
 
-	eventCompleted = "StaticPodInstallerCompleted"
-	eventFailed    = "StaticPodInstallerFailed"
+	eventFailed = "StaticPodInstallerFailed"
 )
 
 type installer struct {
@@ -149,7 +148,8 @@ func (in *installer) publish(ctx context.Context, report api.Report) {
 	ctx, cancel := context.WithTimeout(ctx, reportDeadline)
 	defer cancel()
 	err := in.client.Retry(ctx, func(ctx context.Context) error { return in.self.Annotate(ctx, reportMeta(in.uid, report)) })
-	if err == nil && report.Phase != api.PhaseUnattended {
+	// The operator tells of a success itself.
+	if err == nil && report.Phase != api.PhaseUnattended && report.Phase != api.PhaseConfirmed {
 		err = in.client.Once(ctx, eventDeadline, func(ctx context.Context) error {
 			_, err := in.client.Events(in.namespace).Create(ctx, in.event(report), metav1.CreateOptions{})
 			return err
@@ -161,23 +161,16 @@ func (in *installer) publish(ctx context.Context, report api.Report) {
 }
 
 func (in *installer) describe(report api.Report) string {
-	if report.Phase == api.PhaseConfirmed {
-		return fmt.Sprintf("Revision %d serves on node %s", in.revision, in.node)
-	}
 	return fmt.Sprintf("revision %d on node %s: %s: %s", in.revision, in.node, report.Phase, report.Message)
 }
 
 func (in *installer) event(report api.Report) *corev1.Event {
 	now := metav1.Now()
-	event := &corev1.Event{
+	return &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: string(api.AppInstaller) + "-", Namespace: in.namespace},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: in.namespace, Name: in.podName, UID: in.uid},
 		Source:         corev1.EventSource{Component: "static-pod-installer", Host: in.node},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		Type: corev1.EventTypeNormal, Reason: eventCompleted, Message: in.describe(report),
+		Type: corev1.EventTypeWarning, Reason: eventFailed, Message: in.describe(report),
 	}
-	if report.Phase != api.PhaseConfirmed {
-		event.Type, event.Reason = corev1.EventTypeWarning, eventFailed
-	}
-	return event
 }

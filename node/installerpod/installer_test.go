@@ -148,7 +148,7 @@ func (r *rig) untouched() {
 	}
 }
 
-func TestInstallTakesFiveRequests(t *testing.T) {
+func TestInstallTakesFourRequests(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, true)
 	r.start()
@@ -158,7 +158,7 @@ func TestInstallTakesFiveRequests(t *testing.T) {
 	}
 	r.untouched()
 	r.finish(staged)
-	if got := strings.Join(r.api.requests, ", "); got != "GET configmaps, GET secrets, PATCH pods, PATCH pods, POST events" || !strings.HasPrefix(r.api.events[0], eventCompleted) {
+	if got := strings.Join(r.api.requests, ", "); got != "GET configmaps, GET secrets, PATCH pods, PATCH pods" {
 		t.Errorf("requests: %s; events: %v", got, r.api.events)
 	}
 }

@@ -1,7 +1,9 @@
 package nodecmd_test
 
 import (
+	"context"
 	"os"
+	"os/signal"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -14,6 +16,13 @@ import (
 	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/node/internal/nodetest"
 )
+
+// The runtime's signal goroutine must not be born in a synctest bubble.
+func TestMain(m *testing.M) {
+	_, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	stop()
+	m.Run()
+}
 
 // config returns a revision that differs from others only in its ConfigMap.
 func config(word string) content.Set {

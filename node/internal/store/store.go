@@ -3,6 +3,10 @@
 //
 // Every visible write is a method of Locked, and leaves the operand's manifest
 // whole, with all its files, wherever a kill or a full disk stops it.
+//
+// An installer fills a Stage, reports its Assessment and, once permitted, does a
+// Swap. That leaves a Trial, which ends in Prove, Revert or Condemn. On the node,
+// an administrator reads a Survey and makes a Return.
 package store
 
 import (

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -94,8 +95,8 @@ type Verdict struct {
 // Survey takes no lock, so that it works whatever else is stuck.
 func (s Store) Survey() (Survey, error) {
 	current := s.occupant()
-	if errors.Is(current.err, fs.ErrPermission) {
-		return Survey{}, current.err
+	if _, err := read(s.markerPath()); errors.Is(errors.Join(err, current.err), fs.ErrPermission) {
+		return Survey{}, fmt.Errorf("the files of %s: %w; run as root", s.target(), fs.ErrPermission)
 	}
 	revisions, err := s.revisions()
 	survey := Survey{

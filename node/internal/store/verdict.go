@@ -22,8 +22,8 @@ const certPatience = 15 * time.Second
 
 // Prove makes the trial's revision the last known good, and gives up the way back.
 func (l Locked) Prove(ctx context.Context, trial Trial) error {
-	if !l.Holds(trial.Manifest) {
-		return ErrChanged
+	if err := l.unchanged(trial.Manifest); err != nil {
+		return err
 	}
 	if err := l.link(Version{Revision: trial.Record.Revision}); err != nil {
 		return err
@@ -49,8 +49,8 @@ func tidyCerts(ctx context.Context, path string, f func(*certs.Dir) error) {
 
 // Condemn records a failure that leaves the manifest in place.
 func (l Locked) Condemn(trial Trial, failure Problem) error {
-	if !l.Holds(trial.Manifest) {
-		return ErrChanged
+	if err := l.unchanged(trial.Manifest); err != nil {
+		return err
 	}
 	if trial.Record.Attempt == "" {
 		return nil
@@ -78,8 +78,8 @@ func (s Store) WayBack(trial Trial) (*corev1.Pod, error) {
 
 // Revert puts the manifest from WayBack in the place of the trial's, and returns it as written.
 func (l Locked) Revert(ctx context.Context, trial Trial, proven *corev1.Pod, failure Problem, from Handover) (*corev1.Pod, error) {
-	if !l.Holds(trial.Manifest) {
-		return nil, ErrChanged
+	if err := l.unchanged(trial.Manifest); err != nil {
+		return nil, err
 	}
 	record := trial.Record
 	record.Failure, record.Fallback = &failure, from
@@ -132,8 +132,8 @@ func (l Locked) Reoffer(manifest *corev1.Pod, mark string) error {
 
 // SetStandIn writes a pod beside the manifest in place, for a kubelet that will not start that one.
 func (l Locked) SetStandIn(manifest, standIn *corev1.Pod) error {
-	if !l.Holds(manifest) {
-		return ErrChanged
+	if err := l.unchanged(manifest); err != nil {
+		return err
 	}
 	return writePod(l.inManifests(l.standInFile()), standIn)
 }
