@@ -132,7 +132,7 @@ func pullers(pods []*corev1.Pod, running *corev1.Pod, installerImage string) []c
 	var containers []corev1.Container
 	for _, pod := range pods {
 		for _, needed := range content.Containers(pod) {
-			if slices.Contains(present, needed.Image) && !alwaysPulled(needed) ||
+			if slices.Contains(present, needed.Image) && content.PullPolicy(needed) != corev1.PullAlways ||
 				slices.ContainsFunc(containers, func(c corev1.Container) bool { return c.Image == needed.Image }) {
 				continue
 			}
@@ -143,12 +143,4 @@ func pullers(pods []*corev1.Pod, running *corev1.Pod, installerImage string) []c
 		}
 	}
 	return containers
-}
-
-func alwaysPulled(container corev1.Container) bool {
-	if container.ImagePullPolicy != "" {
-		return container.ImagePullPolicy == corev1.PullAlways
-	}
-	name, _, pinned := strings.Cut(path.Base(container.Image), "@")
-	return strings.HasSuffix(name, ":latest") || !pinned && !strings.Contains(name, ":")
 }

@@ -1,6 +1,7 @@
 package content
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,6 +25,11 @@ func Images(pod *corev1.Pod) []string {
 	}
 	slices.Sort(images)
 	return slices.Compact(images)
+}
+
+// PullPolicy is a container's, with the default applied.
+func PullPolicy(container corev1.Container) corev1.PullPolicy {
+	return cmp.Or(container.ImagePullPolicy, defaultPullPolicy(container.Image))
 }
 
 // Revision returns the revision in a manifest's or mirror pod's label, or 0.

@@ -36,7 +36,31 @@ func validatePod(pod *corev1.Pod) error {
 	for i, volume := range pod.Spec.Volumes {
 		problems = append(problems, validateVolume(spec.Child("volumes").Index(i), volume.VolumeSource)...)
 	}
-	return problems.ToAggregate()
+	return append(problems, validateNames(spec, pod)...).ToAggregate()
+}
+
+// validateNames finds names that are given twice, and mounts of no volume.
+func validateNames(spec *field.Path, pod *corev1.Pod) field.ErrorList {
+	var problems field.ErrorList
+	volumes, containers := map[string]bool{}, map[string]bool{}
+	claim := func(taken map[string]bool, path *field.Path, name string) {
+		if taken[name] {
+			problems = append(problems, field.Duplicate(path.Key(name).Child("name"), name))
+		}
+		taken[name] = true
+	}
+	for _, volume := range pod.Spec.Volumes {
+		claim(volumes, spec.Child("volumes"), volume.Name)
+	}
+	for _, container := range Containers(pod) {
+		claim(containers, spec.Child("containers"), container.Name)
+		for i, mount := range container.VolumeMounts {
+			if !volumes[mount.Name] {
+				problems = append(problems, field.NotFound(spec.Child("containers").Key(container.Name).Child("volumeMounts").Index(i).Child("name"), mount.Name))
+			}
+		}
+	}
+	return problems
 }
 
 func references(path *field.Path, used map[string]bool) field.ErrorList {
