@@ -55,10 +55,7 @@ func newRevert(h *host) *cobra.Command {
 
 func (h *host) revert(ctx context.Context, out io.Writer, operand store.Store, request store.Return) error {
 	operand.ByHand = true
-	request.OldPods = func(manifest *corev1.Pod) []string {
-		pods, _ := h.logs(manifest).Read(manifest)
-		return pods.UIDs()
-	}
+	request.OldPods = func(manifest *corev1.Pod) []string { return h.logs(manifest).Seen(manifest) }
 	var done store.Returned
 	err := operand.Update(ctx, func(l store.Locked) (err error) {
 		done, err = l.Return(ctx, request)

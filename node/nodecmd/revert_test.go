@@ -95,7 +95,13 @@ func TestRevertThatDoesNotServeFailsAndStays(t *testing.T) {
 	n := nodetest.New(t)
 	n.Install(1, config("good"))
 	n.Do(n.Swap(2, config("bad")))
-	expect(t, revert(t, n, time.Hour, "--timeout=30s"), "Error: revision 1 stays in place, but was not seen to serve. Down: no container runs")
+	// Nothing at all runs at the revert, and then only the bad pod does.
+	must.Succeed(t, os.RemoveAll(n.Logs.Dir))
+	n.Start("bad", 3)("")
+	synctest.Test(t, func(t *testing.T) {
+		time.AfterFunc(time.Second, func() { n.Start("bad", 4) })
+		expect(t, run(t, n, "revert", "web", "--timeout=30s"), "Error: revision 1 stays in place, but was not seen to serve. Down")
+	})
 	if names := nodetest.Names(n.ManifestDir); n.OnDisk() != 1 || names != "web-pod.yaml" {
 		t.Errorf("on disk %d, manifests %s", n.OnDisk(), names)
 	}

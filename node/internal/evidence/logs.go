@@ -69,6 +69,13 @@ func (l Logs) Read(manifests ...*corev1.Pod) (pods Pods, known bool) {
 	return pods, true
 }
 
+// Seen lists the UIDs of a manifest's pods, which does not depend on knowing what runs.
+func (l Logs) Seen(manifest *corev1.Pod) []string {
+	entries, _ := os.ReadDir(l.Dir) // what cannot be read has not been seen
+	pods, _ := l.pods(entries, store.Namespace(manifest), api.MirrorPod(manifest.Name, l.Node))
+	return pods.UIDs()
+}
+
 func (l Logs) showsWhatRuns(entries []fs.DirEntry) bool {
 	if l.Self != (types.NamespacedName{}) {
 		self, err := l.pods(entries, l.Self.Namespace, l.Self.Name)
