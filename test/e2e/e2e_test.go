@@ -10,8 +10,8 @@ import (
 
 func TestWithOpenShiftAPIs(t *testing.T) {
 	harness.RunTogether(t, harness.Options{
-		// Two cores carry this many with room to spare.
-		Nodes: 9, Builds: []harness.Build{harness.Keelson, harness.LibraryGo}, Images: []cluster.Image{etcd.Image()},
+		// With this many, the other cases end when the longest does, and two cores have room to spare.
+		Nodes: 11, Builds: []harness.Build{harness.Keelson, harness.LibraryGo}, Images: []cluster.Image{etcd.Image()},
 		// library-go's guards ask for user namespaces, which the nodes' containerd may lack.
 		APIServerFlags: []string{"--feature-gates=UserNamespacesSupport=false"},
 	}, []harness.Case{
@@ -19,17 +19,17 @@ func TestWithOpenShiftAPIs(t *testing.T) {
 		{Nodes: 2, Test: takeoverAndHandBackInMidRolloutFinishIt},
 		{Nodes: 1, Test: takeoverAndHandBackAtRestDisturbNothing},
 		{Nodes: 3, Test: etcdRecoversFromLostManifestsAndFromExpiredPeerCertificates},
-		{Nodes: 3, Test: defaultsRollOneNodeAtATimeAndThenFallSilent},
 		{Nodes: 3, Test: aBadRevisionTouchesOneNodeWhichGoesBack},
+		{Nodes: 3, Test: killingTheOperatorRestartsNothingTwiceAndOldRevisionsGo},
+		{Nodes: 3, Test: defaultsRollOneNodeAtATimeAndThenFallSilent},
 		{Nodes: 3, Test: nothingIsStoppedWhileAPeerIsDeadNotEvenADrainedMember},
 		{Nodes: 3, Test: etcdKeepsEveryAcknowledgedWriteThroughARotationAndARollout},
-		{Nodes: 3, Test: killingTheOperatorRestartsNothingTwiceAndOldRevisionsGo},
 		{Nodes: 3, Test: anEditedManifestTakesEffectAndIsReportedAndRepairRestoresWhatIsLost},
 		{Nodes: 3, Test: badInputTouchesNoNode},
-		{Nodes: 3, Test: aFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers},
 		{Nodes: 3, Test: aVetoAndAHoldFileEachStopARolloutWhichThenResumes},
-		{Nodes: 3, Test: nodesThatLeaveAndRejoinAndRequestedChecksRestartNothing},
+		{Nodes: 3, Test: aFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers},
 		{Nodes: 3, Test: rolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights},
+		{Nodes: 3, Test: nodesThatLeaveAndRejoinAndRequestedChecksRestartNothing},
 	}...)
 }
 

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,11 +35,13 @@ func rerun(o *harness.Operand, operator *harness.Operator) *harness.Operator {
 	return o.Run(harness.Keelson)
 }
 
-// awaitCondition waits until a condition is True and its message holds each text.
+// awaitCondition waits until a condition is True and its message holds each text. "n10" does not hold "n1".
 func awaitCondition(o *harness.Operand, conditionType string, texts ...string) operatorv1.OperatorCondition {
 	return o.AwaitStatus(conditionType+" tells of "+strings.Join(texts, ", "), func(s harness.Status) bool {
 		c := s.Condition(conditionType)
-		return c.Status == operatorv1.ConditionTrue && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(c.Message, text) })
+		return c.Status == operatorv1.ConditionTrue && !slices.ContainsFunc(texts, func(text string) bool {
+			return !regexp.MustCompile(regexp.QuoteMeta(text) + `(\D|$)`).MatchString(c.Message)
+		})
 	}).Condition(conditionType)
 }
 
