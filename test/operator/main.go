@@ -43,7 +43,7 @@ func main() {
 func convert[T ~struct {
 	Name     string
 	Optional bool
-} | api.Resource](resources []api.Resource) []T {
+}](resources []api.Resource) []T {
 	var converted []T
 	for _, resource := range resources {
 		converted = append(converted, T(resource))
