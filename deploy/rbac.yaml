@@ -64,7 +64,7 @@ rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, update, patch, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create, delete]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, update, delete]}
