@@ -10,7 +10,7 @@ import (
 
 func TestWithOpenShiftAPIs(t *testing.T) {
 	harness.RunTogether(t, harness.Options{
-		// With this many, the other cases end when the longest does, and two cores have room to spare.
+		// More would save little, as the first case alone takes four minutes.
 		Nodes: 11, Builds: []harness.Build{harness.Keelson, harness.LibraryGo}, Images: []cluster.Image{etcd.Image()},
 		// library-go's guards ask for user namespaces, which the nodes' containerd may lack.
 		APIServerFlags: []string{"--feature-gates=UserNamespacesSupport=false"},
