@@ -79,8 +79,11 @@ func (p *plugin) runUndo(ctx context.Context, client *remote.Client, s view.Snap
 			p.obstacles(target, s.Intent) + p.watchHint(target))
 		return nil
 	case !made && s.Intent.Undo != nil && s.Intent.Undo.Refused != "":
-		return fmt.Errorf("the undo to revision %d was refused: %s\nSee what differs with %s", request.To, s.Intent.Undo.Refused,
-			p.suggest("diff", target, api.FormatRevision(request.From), api.FormatRevision(request.To)))
+		advice := "See what differs with " + p.suggest("diff", target, api.FormatRevision(request.From), api.FormatRevision(request.To)) + "."
+		if !request.Force {
+			advice += " With --force, Secrets and images may differ."
+		}
+		return fmt.Errorf("the undo to revision %d was refused: %s\n%s", request.To, s.Intent.Undo.Refused, advice)
 	}
 	return fmt.Errorf("another change came before the undo; see %s, and try again", p.suggest("history", target))
 }
@@ -91,7 +94,7 @@ func (p *plugin) aim(s view.Snapshot, request api.Undo) (_ api.Undo, err error) 
 	switch request.To {
 	case 0:
 		if request.To, err = s.UndoTarget(); err != nil {
-			err = fmt.Errorf("%w\nCorrect the inputs, or give --to-revision one from %s", err, p.suggest("history", s.Target))
+			err = fmt.Errorf("%w\nCorrect the inputs, or give --to-revision a revision from %s", err, p.suggest("history", s.Target))
 		}
 	case request.From:
 		err = fmt.Errorf("revision %d is the latest already; %s rolls it out again", request.To, p.suggest("restart", s.Target))

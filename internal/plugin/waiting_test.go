@@ -86,7 +86,7 @@ func TestUndo(t *testing.T) {
 	inWorld(t, "refused, after an earlier refusal", func(w *world) {
 		w.setIntent("undo: {from: 2, to: 1, refused: earlier}")
 		w.after(time.Second, func() { w.setIntent(`undo: {from: 2, to: 1, refused: "secrets/key differs\e[2J"}`) })
-		w.exitsAt(time.Second, 1, "undo web", "refused: secrets/key differs", "diff web 2 1")
+		w.exitsAt(time.Second, 1, "undo web", "refused: secrets/key differs", "diff web 2 1", "--force")
 	})
 	inWorld(t, "overtaken by an edit", func(w *world) {
 		w.after(time.Second, func() { w.revise(3, 0) })

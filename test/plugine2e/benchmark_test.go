@@ -21,7 +21,10 @@ import (
 // BenchmarkCommands times the whole process, against a real API server that holds
 // 500 revisions with two copies of 8 kB each. No operator runs, so undo is left out.
 func BenchmarkCommands(b *testing.B) {
-	rig := sets.Start(b, cluster.Options{Nodes: 1})
+	timeCommands(b, sets.Start(b, cluster.Options{Nodes: 1}))
+}
+
+func timeCommands(b *testing.B, rig *sets.Rig) {
 	storeRevisions(b, rig, 500)
 	for _, commands := range []string{"version", "list", "status web", "history web", "diff web", "pause web; resume web", "__complete diff web 4"} {
 		b.Run(commands, func(b *testing.B) {

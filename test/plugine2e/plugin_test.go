@@ -112,7 +112,7 @@ func diffAndCompletion(t *testing.T, s *subject) {
 	s.exits(t, 0, "diff NAME", "+++ revision-2/configmaps/"+s.configMap+"/config.json", `-{"value":""}`, `+{"value":"second"}`)
 	s.exits(t, 0, "diff NAME 2 1 -o json", `"from": 2`, `"action": "changed"`)
 	s.exits(t, 0, "history NAME", "first revision", "n1, n2", "configmaps/"+s.configMap+" has changed")
-	s.exits(t, 0, "completion bash", "__start_kubectl-staticpod")
+	wantTexts(t, s.Kubectl(t, s.args("completion bash")...), "__start_kubectl-staticpod")
 
 	shell := sets.Shell{Bin: t.TempDir() + ":" + s.Bin}
 	must.Succeed(t, os.Symlink(s.Programs.Plugin, filepath.Join(filepath.SplitList(shell.Bin)[0], "kubectl_complete-staticpod")))
@@ -145,7 +145,7 @@ func failureAndUndo(t *testing.T, s *subject) {
 	s.exits(t, 0, "status NAME", "revision 4 (latest, failed")
 
 	s.exits(t, 0, "undo NAME", "revision 5 brings back revision 3")
-	if output := s.exits(t, 0, watch, "Complete: 2 of 2 nodes are at revision 5"); strings.Contains(output, "Failed: ") {
+	if output := s.exits(t, 0, watch, "Complete: 2 of 2 nodes are at revision 5"); strings.Contains(strings.ToLower(output), "failed") {
 		t.Error("the watch reported the previous rollout's failure")
 	}
 	if value := s.wantServed(t, 5, 5); value != "second" {
@@ -209,7 +209,7 @@ func importAndValidate(t *testing.T, rig *sets.Rig) {
 	result := rig.Try(t, "sh", "-ec", `echo "$0" | kubectl staticpod import - >"$1"; kubectl staticpod validate "$1"; kubectl create --dry-run=server -f "$1"`,
 		manifest, filepath.Join(t.TempDir(), "set.yaml"))
 	t.Logf("%+v", result)
-	wantTexts(t, result.Stdout+result.Stderr, "readiness probe", "is valid", "proxy created")
+	wantTexts(t, result.Stdout+result.Stderr, "readinessProbe", "is valid", "proxy created")
 }
 
 func refusedSet(t *testing.T, s *subject) {

@@ -57,6 +57,13 @@ func TestGoldenText(t *testing.T) {
 			return s.List([]view.Rollout{midRollout().Rollout(), failed().Rollout(), withoutPods.Rollout(), unreported})
 		},
 		"changes": func(view.Style) string { return view.Changes(rolling().Rollout(), midRollout().Rollout()) },
+		"changes-after-undo": func(view.Style) string {
+			s := failed()
+			s.Report.Nodes[1].Wait = "revision 3 is not steady on n1"
+			asked := s.asking(api.Intent{Undo: &api.Undo{From: 3, To: 2}}).Rollout()
+			s.store("b", 2).Mirrors["n1"] = mirror(4, corev1.ConditionFalse)
+			return view.Changes(view.Rollout{}, asked) + view.Changes(asked, s.Rollout())
+		},
 		"model": func(view.Style) string {
 			text, err := json.MarshalIndent(midRollout().Rollout(), "", "  ")
 			must.Succeed(t, err)

@@ -118,7 +118,17 @@ func Unreported(set *v1alpha1.StaticPodSet) Rollout {
 
 func (s Snapshot) nodes() []Node {
 	var nodes []Node
+	latest, pending := s.Latest(), s.Pending() != ""
+	behind := latest > s.summary().Progress.Latest
 	for _, reported := range s.Report.Nodes {
+		failed := reported.Failure.Revision
+		// What went wrong, or was awaited, in the previous rollout is history.
+		if pending || failed < latest {
+			reported.Failure = nodereport.Failure{}
+		}
+		if pending || behind {
+			reported.Wait = ""
+		}
 		node := Node{
 			Name: terminal.Line(reported.Name), Active: reported.Active, LastKnownGood: reported.LastKnownGood,
 			Held: slices.Contains(s.Intent.Held, reported.Name), Request: s.Intent.Requests[reported.Name],
@@ -135,6 +145,9 @@ func (s Snapshot) nodes() []Node {
 			}
 		} else if s.Mirrors != nil {
 			node.Active, node.Pod = 0, podMissing
+		}
+		if node.Active > max(node.Target, node.LastKnownGood, failed) {
+			node.Target = node.Active
 		}
 		nodes = append(nodes, node)
 	}

@@ -18,7 +18,11 @@ func (s Snapshot) State() (nodereport.State, string) {
 	if pending := s.Pending(); pending != "" {
 		return nodereport.Progressing, pending
 	}
-	state, message := s.summary().State()
+	rollout := s.summary()
+	if latest := s.Latest(); latest > rollout.Progress.Latest {
+		rollout = nodereport.Rollout{Inputs: nodereport.Inputs{Revision: latest}, Progress: nodereport.Progress{Latest: latest, Total: rollout.Progress.Total}}
+	}
+	state, message := rollout.State()
 	switch {
 	case state == nodereport.Paused && s.IntentError == nil && !s.Intent.Paused && s.Intent.Canary == 0 && len(s.Intent.Held) == 0:
 		return nodereport.Progressing, message
@@ -32,14 +36,12 @@ func (s Snapshot) State() (nodereport.State, string) {
 	return state, message
 }
 
-// Pending names a change that has been asked for, and whose revision the report does not cover yet.
+// Pending names a change that has been asked for, and has no revision yet.
 func (s Snapshot) Pending() string {
 	rollout, latest := s.summary(), s.Latest()
 	switch undo := s.Intent.Undo; {
 	case s.setIsAhead():
 		return fmt.Sprintf("the operator has yet to read generation %d of the StaticPodSet", s.Set.Generation)
-	case latest > rollout.Progress.Latest:
-		return fmt.Sprintf("revision %d is about to roll out", latest)
 	case undo != nil && undo.From == latest && undo.Refused == "":
 		return fmt.Sprintf("the operator has yet to answer an undo to revision %d", undo.To)
 	case rollout.Inputs.Refusal != "":

@@ -33,7 +33,7 @@ func TestAnEarlierRolloutsEndIsNotReported(t *testing.T) {
 		"set made anew":            {settled().with(func(s *scene) { s.Set.UID = "other" }), "Progressing"},
 		"draft":                    {failed().with(draft), "Progressing: revision 4 is being made"},
 		"draft of refused inputs":  {settled().with(draft).with(refused), "Failed: unknown field"},
-		"report behind":            {failed().store("b", 2), "Progressing: revision 4 is about to"},
+		"report behind":            {failed().store("b", 2), "Progressing: 0 of 3 nodes are at revision 4"},
 		"restart":                  {settled().asking(api.Intent{Restart: 2}), "Progressing"},
 		"old restart":              {settled().asking(api.Intent{Restart: 1}), "Complete"},
 		"undo":                     {failed().asking(api.Intent{Undo: &api.Undo{From: 3, To: 2}}), "Progressing"},
