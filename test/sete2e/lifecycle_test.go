@@ -2,10 +2,13 @@ package sete2e
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
+	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/api/v1alpha1"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/operand"
 )
 
@@ -64,4 +67,33 @@ func waitForEdit(s scene) {
 	if table := s.kubectl("get", "sps", set.Name); !want.MatchString(strings.Join(strings.Fields(table), " ")) {
 		s.Errorf("kubectl get prints\n%s", table)
 	}
+}
+
+func revertByHand(s scene) {
+	node, set := s.nodes[0], s.newSet("reverted")
+	onNode := func(args ...string) string {
+		out, err := node.Run(s.Context(), s.rig.Programs.Keelson, append([]string{"node"}, args...)...)
+		s.Logf("keelson node %s:\n%s", strings.Join(args, " "), out)
+		must.Succeed(s, err)
+		return out
+	}
+	s.roll(set, 1)
+	s.rig.Configure(s, set, operand.Config{Value: "second"})
+	s.rig.AwaitRevision(s, set.Name, 2)
+
+	onNode("revert", set.Name, "--to-revision=1", "--timeout=60s")
+	reverted, err := s.ask(node)
+	if err != nil || !reverted.Ready || reverted.Config.Value != "first" {
+		s.Fatalf("the revert returned while the operand said %+v, %v", reverted, err)
+	}
+	must.Succeed(s, mentions(onNode("status", set.Name), "revision 1", "Serving", api.HoldFile(set.Name)))
+
+	s.rig.Configure(s, set, operand.Config{Value: "third"})
+	s.rig.AwaitSet(s, set.Name, func(set *v1alpha1.StaticPodSet) error { return mentions(fmt.Sprint(set.Status.LatestRevision), "3") })
+	s.awaitWait(set.Name, node, api.HoldFile(set.Name))
+	if s.serving(node).Boot != reverted.Boot {
+		s.Error("the operator overrode the revert")
+	}
+	must.Succeed(s, os.Remove(node.Path(api.ResourceDir, api.HoldFile(set.Name))))
+	s.rig.AwaitRevision(s, set.Name, 3)
 }

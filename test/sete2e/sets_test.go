@@ -36,6 +36,7 @@ func TestSets(t *testing.T) {
 		{"deletion", n[5:6], deleteSet},
 		{"a namespace without rights", n[5:6], lackRights},
 		{"kubectl waits for an edit", n[:1], waitForEdit},
+		{"a revert by hand holds", n[5:6], revertByHand},
 	} {
 		// t.Parallel would run only as many as there are cores.
 		running.Go(func() {
