@@ -18,7 +18,6 @@ func TestAdoptingKubeadmsControlPlane(t *testing.T) {
 	cluster.Require(t)
 	dir := unpackRelease(t)
 	c := cluster.ForTest(t, cluster.Options{Nodes: 3, Images: controlPlaneImages()})
-	t.Cleanup(func() { sets.Shell{}.Dump(t) })
 	for _, node := range c.Nodes {
 		_, err := node.Run(t.Context(), "ctr", "--namespace=k8s.io", "images", "import", filepath.Join(dir, "keelson-image-"+platform+".tar"))
 		must.Succeed(t, err)

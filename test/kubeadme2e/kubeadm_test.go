@@ -1,6 +1,7 @@
 package kubeadme2e
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -12,9 +13,10 @@ import (
 
 	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
+	"github.com/keelson-project/keelson/test/sets"
 )
 
-var unpatched = flag.Bool("unpatched", false, "keep kubeadm's own startup probes and grace period")
+var unpatched = flag.Bool("unpatched", false, "keep kubeadm's own startup probes, grace period and scheduler.conf")
 
 const version = "v1.34.3"
 
@@ -79,12 +81,25 @@ func startControlPlane(t *testing.T, c *cluster.Cluster) {
 	var group errgroup.Group
 	for _, node := range c.Nodes {
 		group.Go(func() error {
-			return kubeadm(t, node, "", "certs all", "kubeconfig scheduler", "control-plane apiserver", "control-plane scheduler")
+			if err := kubeadm(t, node, "", "certs all", "kubeconfig scheduler"); err != nil {
+				return err
+			}
+			if !*unpatched {
+				// A scheduler that is tied to its node's API server backs off for up to a minute when that restarts.
+				if _, err := node.Run(t.Context(), "kubectl", "config", "set-cluster", "kubernetes",
+					"--server="+cluster.APIURL, "--kubeconfig=/etc/kubernetes/scheduler.conf"); err != nil {
+					return err
+				}
+			}
+			return kubeadm(t, node, "", "control-plane apiserver", "control-plane scheduler")
 		})
 	}
 	must.Succeed(t, group.Wait())
 	for _, pod := range []component{apiServer, scheduler} {
 		pod.awaitReady(t, c)
 	}
-	must.Succeed(t, c.BalanceAPI(t.Context()))
+	ctx, stop := context.WithCancel(context.Background())
+	t.Cleanup(stop)
+	t.Cleanup(func() { sets.Shell{}.Dump(t) })
+	must.Succeed(t, c.BalanceAPI(ctx))
 }

@@ -117,7 +117,10 @@ var spare = map[string]string{"spare": "true"}
 // expectScheduling has one pod after another scheduled until the test ends.
 func expectScheduling(t *testing.T, c *cluster.Cluster) {
 	// A scheduler that cannot give up its Lease is succeeded after 15 s, and a retry.
-	const longestAllowed = 30 * time.Second
+	longestAllowed := 30 * time.Second
+	if *unpatched {
+		longestAllowed += time.Minute // its watches' longest back-off
+	}
 	ctx, done := t.Context(), make(chan struct{})
 	var longest time.Duration
 	scheduled := 0
