@@ -48,8 +48,31 @@ deps:
 demo: deps
 	@$(AS_ROOT) KEEP=$(KEEP) go run ./test/demo
 
+# benchmark runs one of those in test/bench.
+benchmark = @$(AS_ROOT) go test ./test/bench -run '^$$' -bench '^Benchmark$(1)$$' -benchtime 1x -timeout 30m -v $(2) $(if $(REQUESTS),-requests) $(BENCHFLAGS)
+# The oldest release that Keelson runs on, and the newest that conda-forge has.
+KUBELETS := 1.20.1 1.34.3
+RELEASES = $(KUBELETS:%=/opt/keelson/kubernetes-%/bin)
+
+.PHONY: bench-operands bench-features bench-scale test-kubelets
+
 bench: deps
-	@$(AS_ROOT) go test ./test/bench -run '^$$' -bench . -benchtime 1x -timeout 30m -v $(if $(REQUESTS),-requests) $(BENCHFLAGS)
+	$(call benchmark,Rollout,-chart $(CURDIR)/docs/performance.svg)
+
+bench-operands: deps
+	$(call benchmark,Operands)
+
+bench-features: deps
+	$(call benchmark,Features)
+
+bench-scale: deps
+	$(call benchmark,Scale)
+
+test-kubelets: deps $(RELEASES)
+	$(call benchmark,Kubelets,-kubernetes '$(RELEASES)')
+
+/opt/keelson/kubernetes-%/bin:
+	@$(AS_ROOT) $(INSTALL) conda $(@D) kubernetes-{server,node}=$*
 
 soak: deps
 	@$(AS_ROOT) go test ./test/soak -run '^$$' -bench . -benchtime 1x -timeout 0 -v $(SOAKFLAGS)

@@ -1,164 +1,162 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
-
-	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 )
-
-type party string
-
-const (
-	byOperator   party = "operator"
-	byInstallers party = "installers"
-)
-
-type request struct {
-	by             party
-	verb, resource string
-}
-
-type requests map[request]int
-
-func count(events []auditv1.Event, parties map[string]party) requests {
-	counts := requests{}
-	for _, event := range events {
-		resource, _, _ := strings.Cut(event.RequestURI, "?")
-		if ref := event.ObjectRef; ref != nil {
-			resource = path.Join(ref.Resource, ref.Subresource)
-		}
-		if by, ours := parties[event.User.Username]; ours {
-			counts[request{by, event.Verb, resource}]++
-		}
-	}
-	return counts
-}
-
-func (r requests) total(by party) (total float64) {
-	for request, n := range r {
-		if request.by == by {
-			total += float64(n)
-		}
-	}
-	return total
-}
 
 type rollout struct {
-	took, downtime time.Duration
-	mostDown       int
-	requests       requests
+	took, downtime, stall time.Duration
+	mostDown              int
+	requests              requests
+	installerPeak         megabytes
 }
 
-func (r rollout) seconds() float64 { return r.took.Seconds() }
+type idleness struct {
+	requests requests
+	lasted   time.Duration
+}
 
+// A result is one way to roll an operand. What was not measured is zero.
 type result struct {
-	name     string
-	rollouts []rollout
-	idle     requests
-	peakMiB  float64
+	name         string
+	rollouts     []rollout
+	idle         *idleness
+	operatorPeak megabytes
 }
 
-func sorted(rollouts []rollout, figure func(rollout) float64) []float64 {
-	var figures []float64
-	for _, r := range rollouts {
-		figures = append(figures, figure(r))
+func measured(results ...result) []result {
+	return slices.DeleteFunc(results, func(r result) bool { return len(r.rollouts) == 0 })
+}
+
+// each returns a figure for each rollout, or a single zero if there was none.
+func (r result) each(figure func(rollout) float64) []float64 {
+	figures := make([]float64, max(len(r.rollouts), 1))
+	for i, rollout := range r.rollouts {
+		figures[i] = figure(rollout)
 	}
-	slices.Sort(figures)
 	return figures
 }
 
-func median(rollouts []rollout, figure func(rollout) float64) float64 {
-	figures := sorted(rollouts, figure)
-	return (figures[(len(figures)-1)/2] + figures[len(figures)/2]) / 2
+func (r result) times() []float64 { return r.each(func(r rollout) float64 { return r.took.Seconds() }) }
+
+func (r result) time() float64 { return median(r.times()) }
+
+func (r result) downtime() float64 {
+	return median(r.each(func(r rollout) float64 { return r.downtime.Seconds() }))
 }
 
-// A row has a cell for each result.
-type row struct {
-	title string
-	cell  func(result) string
+func (r result) stall() float64 {
+	return slices.Max(r.each(func(r rollout) float64 { return r.stall.Seconds() }))
 }
 
-func medianRow(title, format string, figure func(rollout) float64) row {
-	return row{title, func(r result) string { return fmt.Sprintf(format, median(r.rollouts, figure)) }}
+func (r result) requested(count func(requests) float64) float64 {
+	return median(r.each(func(r rollout) float64 { return count(r.requests) }))
 }
 
-func table(results []result, rows []row) string {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	for _, row := range append([]row{{"", func(r result) string { return r.name }}}, rows...) {
-		cells := []string{row.title}
+func (r result) requests() float64 { return r.requested(requests.total) }
+
+func (r result) operatorMB() float64 { return float64(r.operatorPeak) }
+
+func (r result) installerMB() float64 {
+	return slices.Max(r.each(func(r rollout) float64 { return float64(r.installerPeak) }))
+}
+
+// summary has a column for each result, and leaves out a row with nothing in it.
+func summary(results []result) table {
+	var t table
+	row := func(title string, cell func(result) string) {
+		cells := []string{title}
 		for _, r := range results {
-			cells = append(cells, row.cell(r))
+			cells = append(cells, cell(r))
 		}
-		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
+		if strings.Join(cells[1:], "") != "" {
+			t.add(cells...)
+		}
 	}
-	_ = columns.Flush() // a strings.Builder cannot fail
-	return text.String()
-}
-
-// summary compares each result's speed with the last one's.
-func summary(results []result, idle time.Duration) string {
-	last := results[len(results)-1]
-	return table(results, []row{
-		{"rollouts measured", func(r result) string { return fmt.Sprint(len(r.rollouts)) }},
-		medianRow("rollout time", "%.1f s", rollout.seconds),
-		{"  fastest to slowest", func(r result) string {
-			times := sorted(r.rollouts, rollout.seconds)
-			return fmt.Sprintf("%.1f to %.1f s", times[0], times[len(times)-1])
-		}},
-		{"  speed against " + last.name, func(r result) string {
-			return fmt.Sprintf("%.1fx", median(last.rollouts, rollout.seconds)/median(r.rollouts, rollout.seconds))
-		}},
-		medianRow("operand downtime, worst node", "%.2f s", func(r rollout) float64 { return r.downtime.Seconds() }),
-		{"most operands down at once", func(r result) string {
-			return fmt.Sprint(slices.Max(sorted(r.rollouts, func(r rollout) float64 { return float64(r.mostDown) })))
-		}},
-		medianRow("requests per rollout, operator", "%.0f", func(r rollout) float64 { return r.requests.total(byOperator) }),
-		medianRow("requests per rollout, installers", "%.0f", func(r rollout) float64 { return r.requests.total(byInstallers) }),
-		{"requests in " + idle.String() + " idle", func(r result) string { return fmt.Sprint(r.idle.total(byOperator) + r.idle.total(byInstallers)) }},
-		{"operator's peak memory", func(r result) string { return fmt.Sprintf("%.0f MiB", r.peakMiB) }},
+	figure := func(title, format string, of func(result) float64) {
+		row(title, func(r result) string { return when(of(r) != 0, fmt.Sprintf(format, of(r))) })
+	}
+	requested := func(title string, count func(requests) float64) {
+		figure(title, "%.0f", func(r result) float64 { return r.requested(count) })
+	}
+	row("", func(r result) string { return r.name })
+	figure("Rollout time", "%.1f s", result.time)
+	row("Fastest to slowest", func(r result) string {
+		return when(len(r.rollouts) > 1, fmt.Sprintf("%.1f to %.1f s, of %d", slices.Min(r.times()), slices.Max(r.times()), len(r.rollouts)))
 	})
+	figure("Operand downtime, worst node", "%.2f s", result.downtime)
+	figure("Most operands down at once", "%.0f", func(r result) float64 {
+		return slices.Max(r.each(func(r rollout) float64 { return float64(r.mostDown) }))
+	})
+	figure("Longest write stall", "%.2f s", result.stall)
+	requested("Requests per rollout, operator", func(r requests) float64 { return r.by(byOperator) })
+	requested("Requests per rollout, its pods", func(r requests) float64 { return r.by(byPods) })
+	requested("Watches opened per rollout", requests.watches)
+	row("Requests when idle", func(r result) string { return r.idle.String() })
+	figure("Operator's peak memory", "%.0f MB", result.operatorMB)
+	figure("Installer's peak memory", "%.0f MB", result.installerMB)
+	return t
 }
 
-func breakdown(results []result) string {
-	seen := requests{}
+func when(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}
+
+func (i *idleness) String() string {
+	if i == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.0f in %.0f s", i.requests.total(), i.lasted.Seconds())
+}
+
+func (i *idleness) counts() requests {
+	if i == nil {
+		return nil
+	}
+	return i.requests
+}
+
+func breakdown(results []result) table {
+	t, all := table{{""}}, []requests{}
 	for _, r := range results {
-		maps.Copy(seen, r.idle)
+		t[0], all = append(t[0], r.name), append(all, r.idle.counts())
 		for _, rollout := range r.rollouts {
-			maps.Copy(seen, rollout.requests)
+			all = append(all, rollout.requests)
 		}
 	}
-	var rows []row
-	for _, kind := range slices.SortedFunc(maps.Keys(seen), func(a, b request) int {
-		return cmp.Or(cmp.Compare(b.by, a.by), cmp.Compare(a.resource, b.resource), cmp.Compare(a.verb, b.verb))
-	}) {
-		rows = append(rows, row{fmt.Sprintf("%s: %s %s", kind.by, kind.verb, kind.resource), func(r result) string {
-			return fmt.Sprintf("%g / %d", median(r.rollouts, func(r rollout) float64 { return float64(r.requests[kind]) }), r.idle[kind])
-		}})
+	for _, kind := range kinds(all...) {
+		cells := []string{kind.String()}
+		for _, r := range results {
+			cells = append(cells, fmt.Sprintf("%g / %d", r.requested(func(r requests) float64 { return float64(r[kind]) }), r.idle.counts()[kind]))
+		}
+		t.add(cells...)
 	}
-	return "Requests per rollout / when idle\n" + table(results, rows)
+	return t
 }
 
-func TestSummaryComparesMedians(t *testing.T) {
-	taking := func(name string, seconds ...int) result {
-		r := result{name: name}
-		for _, s := range seconds {
-			r.rollouts = append(r.rollouts, rollout{took: time.Duration(s) * time.Second})
-		}
-		return r
+func taking(name string, seconds ...int) result {
+	r := result{name: name}
+	for _, s := range seconds {
+		r.rollouts = append(r.rollouts, rollout{took: time.Duration(s) * time.Second})
 	}
-	got := strings.Join(strings.Fields(summary([]result{taking("odd", 90, 10, 20), taking("even", 30, 50), taking("base", 160)}, time.Minute)), " ")
-	for _, want := range []string{"rollout time 20.0 s 40.0 s 160.0 s", "10.0 to 90.0 s", "against base 8.0x 4.0x 1.0x"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in: %s", want, got)
-		}
+	return r
+}
+
+func TestSummaryShowsMediansAndOnlyWhatWasMeasured(t *testing.T) {
+	got := summary(measured(taking("odd", 90, 10, 20), taking("absent"), taking("even", 30, 50), taking("one", 160))).String()
+	const want = `|  | odd | even | one |
+|---|---|---|---|
+| Rollout time | 20.0 s | 40.0 s | 160.0 s |
+| Fastest to slowest | 10.0 to 90.0 s, of 3 | 30.0 to 50.0 s, of 2 |  |
+`
+	if got != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
 	}
 }

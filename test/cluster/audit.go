@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -31,6 +33,36 @@ rules:
 // since a time and answered, without its own. A watch counts when it opens.
 func (c *Cluster) Audit(since time.Time) ([]auditv1.Event, error) {
 	return ReadAudit(AuditLog, since)
+}
+
+// An AuditMark is a moment in the running cluster's audit log.
+type AuditMark struct {
+	Time   time.Time
+	offset int64
+}
+
+// MarkAudit returns the present moment.
+func (c *Cluster) MarkAudit() (AuditMark, error) {
+	log, err := os.Stat(AuditLog)
+	if err != nil {
+		return AuditMark{}, err
+	}
+	return AuditMark{Time: time.Now(), offset: log.Size()}, nil
+}
+
+// Audit is [Cluster.Audit] since the mark, without the cost of reading what came before.
+func (m AuditMark) Audit() ([]auditv1.Event, error) {
+	log, err := os.Open(AuditLog)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	// The mark may fall inside a line that was being written.
+	rest := bufio.NewReader(io.NewSectionReader(log, max(m.offset-1, 0), math.MaxInt64))
+	if _, err := rest.ReadString('\n'); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return readAudit(rest, m.Time)
 }
 
 // ReadAudit is Audit for a log that was saved, or that another process's cluster writes.

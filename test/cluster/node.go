@@ -123,6 +123,10 @@ func (n *Node) boot(ctx context.Context) error {
 	if err := errors.Join(n.prepareDisk(), os.RemoveAll(n.Path("booted")), os.RemoveAll(n.Path("provisioned"))); err != nil {
 		return err
 	}
+	flags, err := kubeletFlags(ctx)
+	if err != nil {
+		return err
+	}
 	ns, err := newNetns()
 	if err != nil {
 		return err
@@ -137,7 +141,7 @@ func (n *Node) boot(ctx context.Context) error {
 	n.power.init, err = c.spawn(ns, Program{Name: n.Name, Command: slices.Concat(
 		[]string{"bash", "-c", enterScript, "enter.sh"}, n.power.cgroups,
 		[]string{"--", "bash", "-c", bootScript, "boot.sh", n.Name, n.Path()},
-		[]string{"--config=" + n.Path("kubelet.yaml"), "--kubeconfig=" + kubeconfig, "--node-ip=" + n.IP, "-v=2"},
+		[]string{"--config=" + n.Path("kubelet.yaml"), "--kubeconfig=" + kubeconfig, "--node-ip=" + n.IP, "-v=2"}, flags,
 	)}, true)
 	if err != nil {
 		return err

@@ -1,10 +1,14 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Without CAP_SYS_RESOURCE no OOM score can be lowered, which explains
@@ -29,12 +33,31 @@ failCgroupV1: false
 oomScoreAdj: 0
 resolvConf: ""
 makeIPTablesUtilChains: false
-featureGates: {KubeletInUserNamespace: true}
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 1Mi}
 authentication: {x509: {clientCAFile: ` + caFile + `}}
 `
 )
+
+// kubeletFlags returns what depends on the version of the kubelet on the path.
+func kubeletFlags(ctx context.Context) ([]string, error) {
+	text, err := output(command(ctx, "kubelet", "--version"))
+	if err != nil {
+		return nil, err
+	}
+	found, err := version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(text), "Kubernetes "))
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubelet's version: %w", err)
+	}
+	flags := []string{"--container-runtime-endpoint=unix:///run/containerd/containerd.sock"}
+	if found.LessThan(version.MajorMinor(1, 24)) {
+		flags = append(flags, "--container-runtime=remote")
+	}
+	if found.AtLeast(version.MajorMinor(1, 22)) {
+		flags = append(flags, "--feature-gates=KubeletInUserNamespace=true")
+	}
+	return flags, nil
+}
 
 func (n *Node) prepareDisk() error {
 	plugin, err := lookPath("ptp")
