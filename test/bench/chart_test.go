@@ -6,6 +6,8 @@ import (
 	"html"
 	"strings"
 	"testing"
+
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 // The chart has a ground of its own, so it is legible on a page of any colour.
@@ -65,7 +67,7 @@ func TestChartDrawsBarsToScale(t *testing.T) {
 			Width float64 `xml:"width,attr"`
 		} `xml:"rect"`
 	}
-	must(t, xml.Unmarshal([]byte(chart([]result{taking("a <b>", 160), taking("Keelson", 20)})), &svg))
+	must.Succeed(t, xml.Unmarshal([]byte(chart([]result{taking("a <b>", 160), taking("Keelson", 20)})), &svg))
 	if bars := svg.Rects[1:]; len(bars) != 2 || bars[0].Width != 8*bars[1].Width {
 		t.Errorf("got bars %v, want one 8 times the other", bars)
 	}

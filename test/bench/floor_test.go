@@ -18,6 +18,7 @@ import (
 	"github.com/keelson-project/keelson/api"
 	"github.com/keelson-project/keelson/internal/atomicfile"
 	"github.com/keelson-project/keelson/internal/content"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
 	"github.com/keelson-project/keelson/test/operand"
@@ -57,16 +58,16 @@ func (t *twin) manifest(node *cluster.Node) string {
 
 func (t *twin) write(node *cluster.Node) {
 	text, err := os.ReadFile(t.original.ManifestPath(node))
-	must(t.b, err)
+	must.Succeed(t.b, err)
 	pod, err := content.DecodePod(string(text))
-	must(t.b, err)
+	must.Succeed(t.b, err)
 	revision, container := api.FormatRevision(t.revision), &pod.Spec.Containers[0]
 	pod.ObjectMeta = metav1.ObjectMeta{Name: twinName, Namespace: metav1.NamespaceDefault, Labels: map[string]string{api.LabelRevision: revision}}
 	container.Command = []string{"operand", "--port=" + strconv.Itoa(twinPort), "--revision=" + revision}
 	container.ReadinessProbe.HTTPGet.Port = intstr.FromInt(twinPort)
 	text, err = json.Marshal(pod)
-	must(t.b, err)
-	must(t.b, atomicfile.Write(t.manifest(node), text, 0o600))
+	must.Succeed(t.b, err)
+	must.Succeed(t.b, atomicfile.Write(t.manifest(node), text, 0o600))
 }
 
 // await nudges the old mirror pod until the new one is ready.
@@ -106,7 +107,7 @@ func (t *twin) floor(times int) result {
 		floor.rollouts = append(floor.rollouts, r)
 	}
 	for _, node := range nodes {
-		must(t.b, os.Remove(t.manifest(node)))
+		must.Succeed(t.b, os.Remove(t.manifest(node)))
 	}
 	return floor
 }

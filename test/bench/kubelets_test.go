@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 )
 
@@ -29,7 +30,7 @@ func BenchmarkKubelets(b *testing.B) {
 		b.Run(filepath.Base(filepath.Dir(dir)), func(b *testing.B) {
 			once(b)
 			_, err := os.Stat(filepath.Join(dir, "kubelet"))
-			must(b, err)
+			must.Succeed(b, err)
 			b.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
 			t.add(tryKubelet(b)...)
 		})
@@ -38,14 +39,15 @@ func BenchmarkKubelets(b *testing.B) {
 }
 
 func tryKubelet(b *testing.B) []string {
-	env := harness.Start(b, harness.Options{Nodes: 3, Private: true})
+	env := harness.Start(b, harness.Options{Nodes: 3, PlainKubernetes: true, Private: true})
 	s := newSubject(b, env.Deploy(b, harness.Spec{}))
-	s.Timeout = 90 * time.Second
+	s.Timeout = 30 * time.Second
 	s.handTo(harness.Keelson, noSoak)
 	s.prober = s.Probe()
 	bystander := startTwin(b, s.Operand)
 
 	on := s.measure("with the nudge", rolloutsOr(2))
+	s.Timeout = 90 * time.Second
 	// NUDGEOFF
 	s.handTo(harness.Keelson, noSoak)
 	off := s.measure("without it", 1)
@@ -64,7 +66,7 @@ func tryKubelet(b *testing.B) []string {
 	}
 	nudges := func(r requests) float64 { return float64(r[nudge]) }
 	node, err := env.Client.CoreV1().Nodes().Get(b.Context(), env.Nodes[0].Name, metav1.GetOptions{})
-	must(b, err)
+	must.Succeed(b, err)
 	return []string{
 		node.Status.NodeInfo.KubeletVersion,
 		fmt.Sprintf("%.1f s", on.time()), fmt.Sprintf("%.1f s", off.time()),

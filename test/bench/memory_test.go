@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 )
 
 type megabytes float64
@@ -30,11 +31,11 @@ type usage struct {
 
 func usageOf(b *testing.B, pid int) usage {
 	process, err := procfs.NewProc(pid)
-	must(b, err)
+	must.Succeed(b, err)
 	stat, err := process.Stat()
-	must(b, err)
+	must.Succeed(b, err)
 	peak, err := peakOf(process)
-	must(b, err)
+	must.Succeed(b, err)
 	return usage{time.Duration(stat.CPUTime() * float64(time.Second)), peak}
 }
 

@@ -18,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/etcd"
 	"github.com/keelson-project/keelson/test/harness"
@@ -98,13 +99,13 @@ func largestRevision(b *testing.B, env *harness.Env) megabytes {
 
 func installScheduler(b *testing.B, env *harness.Env) *subject {
 	kubeconfig, err := env.Kubeconfig("system:kube-scheduler")
-	must(b, err)
+	must.Succeed(b, err)
 	var addresses []string
 	for _, node := range env.Nodes {
 		addresses = append(addresses, node.IP)
 	}
 	serving, err := env.Issue(pkix.Name{CommonName: "kube-scheduler"}, addresses...)
-	must(b, err)
+	must.Succeed(b, err)
 	const secret = "secret-1"
 	file := func(key string) string { return path.Join(operand.RevisionDir, "secrets", secret, key) }
 	s := newSubject(b, env.Deploy(b, harness.Spec{

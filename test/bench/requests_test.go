@@ -13,6 +13,7 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 )
 
@@ -90,10 +91,10 @@ type auditor struct {
 
 func (a auditor) during(work func()) requests {
 	mark, err := a.cluster.MarkAudit()
-	must(a.b, err)
+	must.Succeed(a.b, err)
 	work()
 	events, err := mark.Audit()
-	must(a.b, err)
+	must.Succeed(a.b, err)
 	return count(events, a.whose)
 }
 

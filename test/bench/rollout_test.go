@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 )
 
@@ -45,7 +46,7 @@ func BenchmarkRollout(b *testing.B) {
 	}
 	publish("Targets.", c.verdicts())
 	if *baseline && *chartFile != "" {
-		must(b, os.WriteFile(*chartFile, []byte(chart(results)), 0o644))
+		must.Succeed(b, os.WriteFile(*chartFile, []byte(chart(results)), 0o644))
 	}
 }
 

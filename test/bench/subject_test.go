@@ -8,6 +8,7 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/harness"
 )
 
@@ -43,12 +44,12 @@ func (s *subject) handTo(build harness.Build, minReady *time.Duration) {
 		s.operator.Kill()
 	}
 	mark, err := s.Env.MarkAudit()
-	must(s.b, err)
+	must.Succeed(s.b, err)
 	s.Settings.MinReady = minReady
 	s.operator = s.Run(build)
 	s.Eventually("the operator is at work", func() bool {
 		events, err := mark.Audit()
-		must(s.b, err)
+		must.Succeed(s.b, err)
 		return len(count(events, s.whose)) > 0
 	})
 	s.AwaitRevision(max(1, s.Status().LatestAvailableRevision))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keelson-project/keelson/internal/must"
 	"github.com/keelson-project/keelson/test/cluster"
 	"github.com/keelson-project/keelson/test/harness"
 )
@@ -38,13 +39,6 @@ func once(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-func must(b testing.TB, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func progress(format string, args ...any) {
 	fmt.Printf("%s  %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 }
@@ -57,7 +51,7 @@ func timed(work func()) time.Duration {
 
 func machine(b *testing.B, c *cluster.Cluster) string {
 	version, err := c.Client.Discovery().ServerVersion()
-	must(b, err)
+	must.Succeed(b, err)
 	return fmt.Sprintf("Kubernetes %s, %d CPUs, cgroup v%d", version.GitVersion, runtime.NumCPU(), cluster.CgroupVersion())
 }
 

@@ -38,7 +38,8 @@ func (c *Cluster) InstallCRDs(ctx context.Context, crds ...CRD) error {
 	for _, crd := range crds {
 		files = append(files, "--filename="+filepath.Join(strings.TrimSpace(module), string(crd)))
 	}
-	if _, err := c.Run(ctx, "kubectl", append([]string{"apply", "--server-side", "--validate=false"}, files...)...); err != nil {
+	// Applied on the server, they would be refused before Kubernetes 1.23 for their validation rules.
+	if _, err := c.Run(ctx, "kubectl", append([]string{"apply", "--validate=false"}, files...)...); err != nil {
 		return err
 	}
 	return await(ctx, "the CRDs", nil, func(ctx context.Context) error {
