@@ -48,7 +48,7 @@ func tryKubelet(b *testing.B) []string {
 
 	on := s.measure("with the nudge", rolloutsOr(2))
 	s.Timeout = 90 * time.Second
-	// NUDGEOFF
+	s.Settings.Keelson.NoNudge = true
 	s.handTo(harness.Keelson, noSoak)
 	off := s.measure("without it", 1)
 

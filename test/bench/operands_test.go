@@ -42,7 +42,7 @@ func BenchmarkOperands(b *testing.B) {
 	var subjects []*subject
 	var keelson []result
 	for _, install := range []func(*testing.B, *harness.Env) *subject{installScheduler, installEtcd} {
-		s := install(b, env)
+		s := install(b, env.Another(b))
 		subjects, keelson = append(subjects, s), append(keelson, s.measure("Keelson", rolloutsOr(3)))
 	}
 	libraryGo := make([]result, len(subjects))
@@ -130,7 +130,7 @@ func installEtcd(b *testing.B, env *harness.Env) *subject {
 	s := newSubject(b, members.Operand)
 	s.handTo(harness.Keelson, nil)
 	s.probeHTTPS(etcdPort, "/health")
-	s.stall = members.Write().LongestGap
+	s.stall = members.Write().TakeLongestGap
 	return s
 }
 

@@ -30,6 +30,7 @@ func TestWithOpenShiftAPIs(t *testing.T) {
 		{Nodes: 3, Test: aFailingPeerGoesFirstAndTheRolloutEndsWhenItRecovers},
 		{Nodes: 3, Test: rolloutNeedsNeitherThePodNetworkNorTheServiceAddressNorWideRights},
 		{Nodes: 3, Test: nodesThatLeaveAndRejoinAndRequestedChecksRestartNothing},
+		{Nodes: 1, Test: withoutTheNudgeARolloutLeavesTheMirrorPodAloneAndIsStillRight},
 	}...)
 }
 

@@ -31,6 +31,9 @@ func extraOptions(builder staticpod.Builder, options settings.Keelson) (staticpo
 	if options.RevertAcrossImages {
 		builder = builder.WithRevertAcrossImages()
 	}
+	if options.NoNudge {
+		builder = builder.WithoutNudge()
+	}
 	if options.VetoFile != "" {
 		builder = builder.WithSwapCheck(func(context.Context, string, int32) error {
 			if reason, err := os.ReadFile(options.VetoFile); err == nil {

@@ -48,6 +48,7 @@ type Keelson struct {
 	MinAvailable       *int `json:",omitempty"`
 	Repair             bool `json:",omitempty"`
 	RevertAcrossImages bool `json:",omitempty"`
+	NoNudge            bool `json:",omitempty"`
 	// VetoFile, while it exists, refuses every swap with its content as the reason.
 	VetoFile string `json:",omitempty"`
 }
