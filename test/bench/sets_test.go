@@ -44,6 +44,7 @@ func newFleet(b *testing.B, rig *sets.Rig, namespace string, size int) *fleet {
 	}}
 	_, err := rig.Client.CoreV1().Namespaces().Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 	must.Succeed(b, err)
+	rig.Kubectl(b, "create", "rolebinding", "keelson", "--namespace="+namespace, "--clusterrole=keelson-operand", "--user="+rig.User)
 	for i := range size {
 		set := sets.OperandSet(namespace+"-"+strconv.Itoa(i+1), 18000+2*i)
 		set.Spec.Template.Namespace = namespace
