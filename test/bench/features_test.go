@@ -58,6 +58,7 @@ func BenchmarkFeatures(b *testing.B) {
 	f.install()
 	o.AwaitRevision(1)
 	o.Roll("second")
+	f.warmUp()
 
 	timeRotation(t, o)
 	t.measure("Rollout of a StaticPodSet, no soak", "`RolledOut` is True", 3, func(int) { f.roll() })

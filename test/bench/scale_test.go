@@ -41,11 +41,11 @@ var dimensions = []struct {
 	{"nodes", size{title: "30 nodes", nodes: 30}, size{title: "300 nodes", nodes: 300}},
 }
 
-// A cost is what a new operator needs to start, and then for one rollout.
+// A cost is what the operator needs for one rollout.
 type cost struct {
-	startCPU, took, cpu time.Duration
-	peak                megabytes
-	requests            requests
+	took, cpu time.Duration
+	peak      megabytes
+	requests  requests
 }
 
 type simulation struct {
@@ -64,12 +64,13 @@ func BenchmarkScale(b *testing.B) {
 	s.rig.Timeout, s.kubelets = 3*time.Minute, simnode.Start(b.Context(), s.rig.Client)
 	defer func() { must.Succeed(b, s.kubelets.Err()) }()
 
-	t := table{{"", "Rollout time", "Operator's CPU", "Requests", "Peak memory", "CPU to start"}}
+	t := table{{"", "Rollout time", "Operator's CPU", "Requests", "Peak memory"}}
 	for _, d := range dimensions {
 		if !wanted.MatchString(d.name) {
 			continue
 		}
-		usual, large := s.measure(b, d.name+"-usual", d.usual), s.measure(b, d.name+"-large", d.large)
+		costs := s.measure(b, d.name, d.usual, d.large)
+		usual, large := costs[0], costs[1]
 		t = append(t, usual.row(d.usual.title), large.row(d.large.title), large.ratioTo(usual))
 		if *detailed {
 			publish("Requests per rollout.", requestsBeside(d.usual.title, usual.requests, d.large.title, large.requests))
@@ -81,43 +82,60 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
-func (s *simulation) measure(b *testing.B, name string, size size) (c cost) {
-	nodes := cmp.Or(size.nodes, 3)
-	must.Succeed(b, s.kubelets.Add(nodes-s.nodes, map[string]string{api.LabelControlPlane: ""}))
-	s.nodes = nodes
-	f := newFleet(b, s.rig, name, cmp.Or(size.sets, 1))
+// measure starts a new operator, which serves one size and then the next. A peak includes the sizes before it.
+func (s *simulation) measure(b *testing.B, name string, sizes ...size) (costs []cost) {
+	var f *fleet
+	for i, size := range sizes {
+		nodes := cmp.Or(size.nodes, 3)
+		must.Succeed(b, s.kubelets.Add(nodes-s.nodes, map[string]string{api.LabelControlPlane: ""}))
+		s.nodes = nodes
+		previous := f
+		if f = newFleet(b, s.rig, fmt.Sprintf("%s-%d", name, i), cmp.Or(size.sets, 1)); previous == nil {
+			f.start()
+		} else {
+			previous.remove()
+			f.operator, f.started = previous.operator, previous.started
+		}
+		s.prepare(f, size)
+		costs = append(costs, f.rolloutCost())
+		progress("%v", costs[i].row(size.title))
+	}
+	f.stop()
+	f.remove()
+	return costs
+}
+
+func (s *simulation) prepare(f *fleet, size size) {
 	f.addInputs(size.inputs)
 	if size.revisions > 0 {
 		f.sets[0].Spec.RevisionHistoryLimit = &size.revisions
 	}
-	f.start()
-	progress("%s: installed in %s", size.title, seconds(timed(f.install)))
+	progress("%s: installed in %s, by process %d", size.title, seconds(timed(f.install)), f.operator.PID())
 	if size.unrelated > 0 {
 		var took time.Duration
 		cpu := f.cpu(func() { took = timed(func() { f.litter(size.unrelated) }) })
 		s.notes = append(s.notes, fmt.Sprintf("The unrelated objects are in the set's own namespace. In the %s that it took to create them, the operator used %s of CPU.",
 			seconds(took), seconds(cpu)))
 	}
-	f.stop()
 	if size.revisions > 0 {
+		f.stop()
 		f.seed(size.revisions)
+		f.start()
+		f.await()
 	}
+	f.warmUp()
+}
 
+func (f *fleet) rolloutCost() (c cost) {
 	const quiet = time.Second
-	f.touch()
-	f.start()
-	f.await()
 	f.awaitQuiet(quiet)
-	c.startCPU = usageOf(b, f.operator.PID()).cpu
 	c.cpu = f.cpu(func() {
 		c.requests = f.during(func() {
 			c.took = timed(f.roll)
 			f.awaitQuiet(quiet)
 		})
 	})
-	c.peak = usageOf(b, f.operator.PID()).peak
-	progress("%v, operator %d", c.row(size.title), f.operator.PID())
-	f.remove()
+	c.peak = usageOf(f.b, f.operator.PID()).peak
 	return c
 }
 
@@ -155,14 +173,14 @@ func (f *fleet) litter(count int) {
 }
 
 func (c cost) row(title string) []string {
-	return []string{title, seconds(c.took), seconds(c.cpu), fmt.Sprint(c.requests.total()), c.peak.String(), seconds(c.startCPU)}
+	return []string{title, seconds(c.took), seconds(c.cpu), fmt.Sprint(c.requests.total()), c.peak.String()}
 }
 
 func (c cost) ratioTo(usual cost) []string {
 	ratio := func(large, usual float64) string { return fmt.Sprintf("*%.1f*", large/usual) }
 	return []string{
 		"*Ratio*", ratio(c.took.Seconds(), usual.took.Seconds()), ratio(c.cpu.Seconds(), usual.cpu.Seconds()),
-		ratio(c.requests.total(), usual.requests.total()), ratio(float64(c.peak), float64(usual.peak)), ratio(c.startCPU.Seconds(), usual.startCPU.Seconds()),
+		ratio(c.requests.total(), usual.requests.total()), ratio(float64(c.peak), float64(usual.peak)),
 	}
 }
 

@@ -28,6 +28,7 @@ type fleet struct {
 	namespace string
 	sets      []*v1alpha1.StaticPodSet
 	operator  *cluster.Process
+	started   time.Time
 	// latest is the revision that each set has, or is about to have.
 	latest int32
 }
@@ -53,7 +54,11 @@ func newFleet(b *testing.B, rig *sets.Rig, namespace string, size int) *fleet {
 	return f
 }
 
-func (f *fleet) start() { f.operator = f.RunOperator(f.b, "keelson-"+f.namespace) }
+func (f *fleet) start() {
+	f.operator, f.started = f.RunOperator(f.b, "keelson-"+f.namespace), time.Now()
+}
+
+func (f *fleet) warmUp() { time.Sleep(time.Until(f.started.Add(warmUp))) }
 
 // stop lets the operator give up its Lease.
 func (f *fleet) stop() {
@@ -141,9 +146,8 @@ func (f *fleet) seed(upTo int32) {
 	f.latest = upTo
 }
 
-// remove stops the operator, and empties the namespace so that a later one finds nothing.
+// remove deletes the sets and empties the namespace. Garbage collection would run on into the next measurement.
 func (f *fleet) remove() {
-	f.stop()
 	f.Kubectl(f.b, "delete", "staticpodsets", "--all", "--wait=false")
 	ctx, core, now, all := f.b.Context(), f.Client.CoreV1(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}
 	must.Succeed(f.b, core.Pods(f.namespace).DeleteCollection(ctx, now, all))

@@ -12,8 +12,12 @@ import (
 	"github.com/keelson-project/keelson/test/harness"
 )
 
-// quietPeriod is longer than any pause within a rollout's tidying up.
-const quietPeriod = 2500 * time.Millisecond
+const (
+	// quietPeriod is longer than any pause within a rollout's tidying up.
+	quietPeriod = 2500 * time.Millisecond
+	// warmUp is how long a new Keelson operator watches the nodes before it stops a serving pod.
+	warmUp = 10 * time.Second
+)
 
 // A subject is an operand that is handed from one operator to the next.
 type subject struct {
@@ -54,6 +58,7 @@ func (s *subject) handTo(build harness.Build, minReady *time.Duration) {
 	})
 	s.AwaitRevision(max(1, s.Status().LatestAvailableRevision))
 	s.awaitQuiet(quietPeriod)
+	time.Sleep(time.Until(mark.Time.Add(warmUp)))
 }
 
 var noSoak = new(time.Duration(0))
