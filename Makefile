@@ -51,7 +51,7 @@ demo: deps
 # benchmark runs one of those in test/bench.
 benchmark = @$(AS_ROOT) go test ./test/bench -run '^$$' -bench '^Benchmark$(1)$$' -benchtime 1x -timeout 30m -v $(2) $(if $(REQUESTS),-requests) $(BENCHFLAGS)
 # The oldest release that Keelson runs on, and the newest that conda-forge has.
-KUBELETS := 1.20.1 1.34.3
+KUBELETS := 1.21.0 1.34.3
 RELEASES = $(KUBELETS:%=/opt/keelson/kubernetes-%/bin)
 
 .PHONY: bench-operands bench-features bench-scale test-kubelets

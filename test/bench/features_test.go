@@ -66,7 +66,7 @@ func BenchmarkFeatures(b *testing.B) {
 	var waiting sync.WaitGroup
 	waiting.Go(func() { timeRecovery(b, t, o) })
 	f.edit(func(spec *v1alpha1.StaticPodSetSpec) { spec.Nudge = new(false) })
-	t.measure("The same with `nudge: false`", "`RolledOut` is True", 1, func(int) { f.roll() })
+	t.measure("Rollout of a StaticPodSet with `nudge: false`", "`RolledOut` is True", 1, func(int) { f.roll() })
 	f.edit(func(spec *v1alpha1.StaticPodSetSpec) { spec.Nudge = nil })
 	waiting.Wait()
 	operator.Kill()
