@@ -4030,13 +4030,13 @@ spec:
             - message: adopt cannot be turned off
               rule: '!oldSelf.?adopt.orValue(false) || self.?adopt.orValue(false)'
             - message: manifestFile cannot be changed
-              rule: '(has(self.manifestFile) ? self.manifestFile : ”) == (has(oldSelf.manifestFile)
-                ? oldSelf.manifestFile : ”)'
+              rule: '(has(self.manifestFile) ? self.manifestFile : "") == (has(oldSelf.manifestFile)
+                ? oldSelf.manifestFile : "")'
             - message: the pod's name cannot be changed
               rule: '(has(self.template.metadata) && has(self.template.metadata.name)
-                ? self.template.metadata.name : ”) == (has(oldSelf.template.metadata)
+                ? self.template.metadata.name : "") == (has(oldSelf.template.metadata)
                 && has(oldSelf.template.metadata.name) ? oldSelf.template.metadata.name
-                : ”)'
+                : "")'
             - message: the pod's namespace cannot be changed
               rule: '(has(self.template.metadata) && has(self.template.metadata.__namespace__)
                 ? self.template.metadata.__namespace__ : ''kube-system'') == (has(oldSelf.template.metadata)

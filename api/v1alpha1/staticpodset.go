@@ -44,8 +44,8 @@ type StaticPodSetList struct {
 // StaticPodSetSpec says what to run, where, and how carefully to change it.
 //
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?adopt.orValue(false) || self.?adopt.orValue(false)",message="adopt cannot be turned off"
-// +kubebuilder:validation:XValidation:rule="(has(self.manifestFile) ? self.manifestFile : ”) == (has(oldSelf.manifestFile) ? oldSelf.manifestFile : ”)",message="manifestFile cannot be changed"
-// +kubebuilder:validation:XValidation:rule="(has(self.template.metadata) && has(self.template.metadata.name) ? self.template.metadata.name : ”) == (has(oldSelf.template.metadata) && has(oldSelf.template.metadata.name) ? oldSelf.template.metadata.name : ”)",message="the pod's name cannot be changed"
+// +kubebuilder:validation:XValidation:rule="(has(self.manifestFile) ? self.manifestFile : \"\") == (has(oldSelf.manifestFile) ? oldSelf.manifestFile : \"\")",message="manifestFile cannot be changed"
+// +kubebuilder:validation:XValidation:rule="(has(self.template.metadata) && has(self.template.metadata.name) ? self.template.metadata.name : \"\") == (has(oldSelf.template.metadata) && has(oldSelf.template.metadata.name) ? oldSelf.template.metadata.name : \"\")",message="the pod's name cannot be changed"
 // +kubebuilder:validation:XValidation:rule="(has(self.template.metadata) && has(self.template.metadata.__namespace__) ? self.template.metadata.__namespace__ : 'kube-system') == (has(oldSelf.template.metadata) && has(oldSelf.template.metadata.__namespace__) ? oldSelf.template.metadata.__namespace__ : 'kube-system')",message="the pod's namespace cannot be changed"
 type StaticPodSetSpec struct {
 	// Template is the pod. Its name defaults to the set's, and its namespace to
