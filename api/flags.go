@@ -31,6 +31,8 @@ const (
 	FlagImage = "image"
 	// FlagNudge, when false, leaves the kubelet to start the new pod in its own time.
 	FlagNudge = "nudge"
+	// FlagFetchByName is for an installer that may not list.
+	FlagFetchByName = "fetch-by-name"
 	// FlagIdle makes the command do nothing until it is signalled, as a guard pod's process.
 	FlagIdle = "idle"
 )

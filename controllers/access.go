@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -34,24 +34,17 @@ func NewAccess(o *operand.Operand) *loop.Controller {
 	return loop.New(o, loop.Config{
 		Source: status.Source{Name: "BackingResourceController", Rank: 45, Degraded: api.BackingResourceControllerDegraded},
 		Informers: []cache.SharedInformer{
-			core.ServiceAccounts().Informer(), core.Pods().Informer(), rbac.Roles().Informer(), rbac.RoleBindings().Informer(),
+			core.ServiceAccounts().Informer(), core.Pods().Informer(), core.ConfigMaps().Informer(),
+			rbac.Roles().Informer(), rbac.RoleBindings().Informer(),
 		},
 		Sync: c.sync,
 	})
 }
 
-func installerRules() []rbacv1.PolicyRule {
-	core := []string{corev1.GroupName}
-	return []rbacv1.PolicyRule{
-		{APIGroups: core, Resources: []string{"configmaps", "secrets"}, Verbs: []string{"get", "list"}},
-		{APIGroups: core, Resources: []string{"pods"}, Verbs: []string{"get", "list", "watch", "patch"}},
-		{APIGroups: core, Resources: []string{"events"}, Verbs: []string{"create"}},
-	}
-}
-
-func (c *accessController) sync(ctx context.Context, _ operand.State) status.Result {
+func (c *accessController) sync(ctx context.Context, state operand.State) status.Result {
+	ensureRole := func(ctx context.Context) error { return c.ensureRole(ctx, state) }
 	// The account comes last: its existence tells the installer controller to start pods.
-	for _, step := range []func(context.Context) error{c.ensureRole, c.ensureBinding, c.ensureAccount, c.demote} {
+	for _, step := range []func(context.Context) error{ensureRole, c.ensureBinding, c.ensureAccount, c.demote} {
 		if err := step(ctx); apierrors.IsAlreadyExists(err) {
 			return status.Fail(operand.ErrStale)
 		} else if err != nil {
@@ -61,16 +54,37 @@ func (c *accessController) sync(ctx context.Context, _ operand.State) status.Res
 	return status.Result{}
 }
 
-func (c *accessController) ensureRole(ctx context.Context) error {
+func (c *accessController) ensureRole(ctx context.Context, state operand.State) error {
 	client := c.operand.Kube.RbacV1().Roles(c.meta.Namespace)
 	role, err := c.operand.Informers.Rbac().V1().Roles().Lister().Roles(c.meta.Namespace).Get(c.meta.Name)
-	switch {
-	case apierrors.IsNotFound(err):
-		_, err = client.Create(ctx, &rbacv1.Role{ObjectMeta: c.meta, Rules: installerRules()}, metav1.CreateOptions{})
-	case err == nil && !equality.Semantic.DeepEqual(role.Rules, installerRules()):
-		_, err = client.Update(ctx, &rbacv1.Role{ObjectMeta: role.ObjectMeta, Rules: installerRules()}, metav1.UpdateOptions{})
+	if err != nil { // a cache fails only with NotFound
+		_, err = client.Create(ctx, &rbacv1.Role{ObjectMeta: c.meta, Rules: c.rules(state, nil)}, metav1.CreateOptions{})
+	} else if rules := c.rules(state, role.Rules); !reflect.DeepEqual(role.Rules, rules) {
+		_, err = client.Update(ctx, &rbacv1.Role{ObjectMeta: role.ObjectMeta, Rules: rules}, metav1.UpdateOptions{})
 	}
 	return err
+}
+
+// rules cover the installers that exist, and those that the latest revision is about to get.
+func (c *accessController) rules(state operand.State, live []rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	o, latest := c.operand, state.Status.LatestAvailableRevision
+	if !o.Confined {
+		return openRules()
+	}
+	needed, revisions := newNeeds(o.Scope), map[int32]bool{latest: true}
+	for _, node := range state.Status.NodeStatuses {
+		needed.pods[api.MirrorPod(o.Pod, node.NodeName)], needed.pods[o.Scope.InstallerPod(latest, 0, node.NodeName)] = true, true
+	}
+	for _, pod := range o.PodsOf(api.AppInstaller) {
+		number, _ := o.Scope.ParseInstallerPod(pod.Name)
+		needed.pods[pod.Name], revisions[number] = true, true
+	}
+	for number := range revisions {
+		if owner, err := o.ConfigMaps().Get(o.Scope.RevisionStatus(number)); err == nil {
+			needed.addRevision(number, api.DecodeRevisionRecord(owner.Data).Inputs)
+		}
+	}
+	return needed.rules(live)
 }
 
 func (c *accessController) ensureBinding(ctx context.Context) error {

@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - keelson.dev_staticpodsets.yaml
   - rbac.yaml
+  - policy.yaml
   - operator.yaml
 labels:
   - pairs: {app.kubernetes.io/name: keelson}

@@ -3,9 +3,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: keelson}
 rules:
-  - {apiGroups: [keelson.dev], resources: [staticpodsets], verbs: [get, list, watch, update, patch]}
-  - {apiGroups: [keelson.dev], resources: [staticpodsets/status], verbs: [update, patch]}
-  - {apiGroups: [keelson.dev], resources: [staticpodsets/finalizers], verbs: [update]}
+  - {apiGroups: [keelson.dev], resources: [staticpodsets], verbs: [list, watch, patch]}
+  - {apiGroups: [keelson.dev], resources: [staticpodsets/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -81,6 +81,9 @@ func (c *controller) args(revision revision.Revision, level operatorv1.LogLevel,
 	if revision.NamesOperatorImage() {
 		optional(api.FlagImage, o.Image)
 	}
+	if o.Confined {
+		optional(api.FlagFetchByName, "true")
+	}
 	if c.NoNudge {
 		optional(api.FlagNudge, "false")
 	}

@@ -37,6 +37,8 @@ type Operand struct {
 	// NodeSelectors pick the nodes: each that any of them matches.
 	NodeSelectors []labels.Selector
 
+	// Confined says that Namespace holds others' Secrets and pods, so installers may reach only their own, by name.
+	Confined bool
 	// Owner, if set, is the object whose deletion takes the operand's own with it.
 	Owner *metav1.OwnerReference
 

@@ -55,6 +55,8 @@ func (p *planner) upkeep(m *member) job {
 	switch {
 	case m.Mirror.Revision > current, m.Status.LastFailedRevision > current && m.Status.LastFailedReason == api.OperandFailed:
 		return job{} // the node was left on a newer revision, and going back is not known to help
+	case m.Request != "" && m.Recalled.Refused == current && m.waitingAt(current) != nil:
+		m.served = true // someone else's manifest is never repaired away, now or when it is next moved
 	case p.wantsRepair(m):
 		return job{revision: current}
 	case m.Request != "":

@@ -51,7 +51,7 @@ func (op *operator) newRunner(a assignment) *runner {
 	set, names := a.set.StaticPodSet, podset.NamesOf(a.set.StaticPodSet)
 	o := &operand.Operand{
 		Name: set.Name, Namespace: names.Namespace, Pod: names.Pod, Scope: names.Scope, Inputs: podset.Inputs(set),
-		Image: op.image, NodeSelectors: operand.ControlPlane(), Kube: op.kube, Nodes: op.nodes,
+		Image: op.image, Confined: true, NodeSelectors: operand.ControlPlane(), Kube: op.kube, Nodes: op.nodes,
 		Owner: &metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: set.Name, UID: set.UID},
 		Informers: informers.NewSharedInformerFactoryWithOptions(op.kube, 0,
 			informers.WithNamespace(names.Namespace), informers.WithTransform(slim),

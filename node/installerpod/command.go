@@ -66,7 +66,7 @@ type options struct {
 	endpoints                    []string
 	timeout                      time.Duration
 	manifestFile, foreign, image string
-	nudge, idle                  bool
+	nudge, byName, idle          bool
 
 	podName, node, nodeIP string
 	terminationLog        string
@@ -98,6 +98,7 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.manifestFile, api.FlagManifestFile, "", "the manifest's name in that directory (default: --"+api.FlagPod+" with .yaml)")
 	flags.StringVar(&o.foreign, api.FlagForeign, "", "what to do with a manifest that lacks the scope's label: refuse or adopt (default: overwrite it)")
 	flags.StringVar(&o.image, api.FlagImage, "", "this installer's image, for a startup monitor that names "+api.OperatorImage)
+	flags.BoolVar(&o.byName, api.FlagFetchByName, false, "get each of the revision's objects, in place of listing them")
 	flags.BoolVar(&o.nudge, api.FlagNudge, true, "wake the kubelet once the old pod has ended")
 	flags.StringVar(&o.store.LockFile, api.FlagLockFile, "", "the node's lock (default: the operand's file in "+api.LockDir+")")
 	flags.StringSliceVar(&o.inputs.configMaps, api.FlagConfigMaps, nil, "the revision's ConfigMaps")

@@ -15,15 +15,16 @@ import (
 	"github.com/keelson-project/keelson/node/internal/store"
 )
 
-// stage fetches the revision by its label, or by name if library-go wrote it.
+// stage fetches the revision by its label, or by name if it must or library-go wrote it.
 func (in *installer) stage(ctx context.Context) (*store.Stage, error) {
 	ctx, cancel := context.WithTimeout(ctx, in.timeout)
 	defer cancel()
-	stage, err := in.stageWith(ctx, in.list)
-	if errors.Is(err, store.ErrDigest) {
-		return in.stageWith(ctx, in.get)
+	if !in.byName {
+		if stage, err := in.stageWith(ctx, in.list); !errors.Is(err, store.ErrDigest) {
+			return stage, err
+		}
 	}
-	return stage, err
+	return in.stageWith(ctx, in.get)
 }
 
 type fetchFunc func(context.Context, *store.Stage, content.Kind, []api.Resource) error

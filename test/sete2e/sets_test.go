@@ -37,6 +37,7 @@ func TestSets(t *testing.T) {
 		{"a namespace without rights", n[5:6], lackRights},
 		{"kubectl waits for an edit", n[:1], waitForEdit},
 		{"a revert by hand holds", n[5:6], revertByHand},
+		{"an installer reaches only its own", n[4:6], confineInstallers},
 	} {
 		// t.Parallel would run only as many as there are cores.
 		running.Go(func() {
