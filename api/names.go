@@ -25,6 +25,12 @@ func (s Scope) ParseRevisionStatus(name string) (revision int32, ok bool) {
 	return ParseNumbered(s.qualify(revisionStatus), name)
 }
 
+// ScopeOfRevisionStatus returns the only Scope whose ParseRevisionStatus could accept a name.
+func ScopeOfRevisionStatus(name string) (scope Scope, found bool) {
+	at := strings.LastIndex(name, revisionStatus+"-")
+	return Scope(strings.TrimSuffix(name[:max(at, 0)], "-")), at >= 0
+}
+
 // Copy names a revision's copy of a ConfigMap or Secret.
 func (s Scope) Copy(input string, revision int32) string {
 	return Numbered(s.qualify(input), revision)

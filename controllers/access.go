@@ -41,10 +41,9 @@ func NewAccess(o *operand.Operand) *loop.Controller {
 	})
 }
 
-func (c *accessController) sync(ctx context.Context, state operand.State) status.Result {
-	ensureRole := func(ctx context.Context) error { return c.ensureRole(ctx, state) }
+func (c *accessController) sync(ctx context.Context, _ operand.State) status.Result {
 	// The account comes last: its existence tells the installer controller to start pods.
-	for _, step := range []func(context.Context) error{ensureRole, c.ensureBinding, c.ensureAccount, c.demote} {
+	for _, step := range []func(context.Context) error{c.ensureRole, c.ensureBinding, c.ensureAccount, c.demote} {
 		if err := step(ctx); apierrors.IsAlreadyExists(err) {
 			return status.Fail(operand.ErrStale)
 		} else if err != nil {
@@ -54,32 +53,27 @@ func (c *accessController) sync(ctx context.Context, state operand.State) status
 	return status.Result{}
 }
 
-func (c *accessController) ensureRole(ctx context.Context, state operand.State) error {
+func (c *accessController) ensureRole(ctx context.Context) error {
 	client := c.operand.Kube.RbacV1().Roles(c.meta.Namespace)
 	role, err := c.operand.Informers.Rbac().V1().Roles().Lister().Roles(c.meta.Namespace).Get(c.meta.Name)
 	if err != nil { // a cache fails only with NotFound
-		_, err = client.Create(ctx, &rbacv1.Role{ObjectMeta: c.meta, Rules: c.rules(state, nil)}, metav1.CreateOptions{})
-	} else if rules := c.rules(state, role.Rules); !reflect.DeepEqual(role.Rules, rules) {
+		_, err = client.Create(ctx, &rbacv1.Role{ObjectMeta: c.meta, Rules: c.rules(nil)}, metav1.CreateOptions{})
+	} else if rules := c.rules(role.Rules); !reflect.DeepEqual(role.Rules, rules) {
 		_, err = client.Update(ctx, &rbacv1.Role{ObjectMeta: role.ObjectMeta, Rules: rules}, metav1.UpdateOptions{})
 	}
 	return err
 }
 
-// rules cover the installers that exist, and those that the latest revision is about to get.
-func (c *accessController) rules(state operand.State, live []rbacv1.PolicyRule) []rbacv1.PolicyRule {
-	o, latest := c.operand, state.Status.LatestAvailableRevision
+// rules follow the installer pods. Each takes longer to start than they to change, and retries a refusal.
+func (c *accessController) rules(live []rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	o := c.operand
 	if !o.Confined {
 		return openRules()
 	}
-	needed, revisions := newNeeds(o.Scope), map[int32]bool{latest: true}
-	for _, node := range state.Status.NodeStatuses {
-		needed.pods[api.MirrorPod(o.Pod, node.NodeName)], needed.pods[o.Scope.InstallerPod(latest, 0, node.NodeName)] = true, true
-	}
+	needed := newNeeds(o.Scope)
 	for _, pod := range o.PodsOf(api.AppInstaller) {
 		number, _ := o.Scope.ParseInstallerPod(pod.Name)
-		needed.pods[pod.Name], revisions[number] = true, true
-	}
-	for number := range revisions {
+		needed.pods[pod.Name], needed.pods[api.MirrorPod(o.Pod, pod.Spec.NodeName)] = true, true
 		if owner, err := o.ConfigMaps().Get(o.Scope.RevisionStatus(number)); err == nil {
 			needed.addRevision(number, api.DecodeRevisionRecord(owner.Data).Inputs)
 		}

@@ -52,11 +52,16 @@ func (c *monitorController) sync(_ context.Context, state operand.State) status.
 	var operands []*corev1.Pod
 	monitor := &corev1.Pod{}
 	for _, node := range state.Status.NodeStatuses {
-		if mirror := c.operand.Mirror(node.NodeName); mirror != nil && enabled {
+		if !enabled {
+			break
+		}
+		if mirror := c.operand.Mirror(node.NodeName); mirror != nil {
 			operands = append(operands, mirror)
 		}
-		pod, err := c.operand.Pods().Get(api.MirrorPod(api.StartupMonitorPod(c.operand.Pod), node.NodeName))
-		if err == nil && enabled && node.TargetRevision != 0 {
+		if node.TargetRevision == 0 {
+			continue
+		}
+		if pod, err := c.operand.Pods().Get(api.MirrorPod(api.StartupMonitorPod(c.operand.Pod), node.NodeName)); err == nil {
 			monitor = pod
 		}
 	}

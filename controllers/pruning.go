@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,8 +63,8 @@ func NewPruning(o *operand.Operand, catalog *revision.Catalog, config Pruning) *
 	})
 }
 
-func (c *pruningController) usage(state operand.State) (usage revision.Usage, rolling bool) {
-	usage = revision.Usage{
+func (c *pruningController) usage(state operand.State) revision.Usage {
+	usage := revision.Usage{
 		Latest: state.Status.LatestAvailableRevision, Nodes: state.Status.NodeStatuses,
 		SucceededLimit: state.Spec.SucceededRevisionLimit, FailedLimit: state.Spec.FailedRevisionLimit,
 	}
@@ -71,30 +72,29 @@ func (c *pruningController) usage(state operand.State) (usage revision.Usage, ro
 		if mirror := c.operand.Mirror(node.NodeName); mirror != nil {
 			usage.InUse = append(usage.InUse, content.Revision(mirror))
 		}
-		rolling = rolling || node.TargetRevision != 0
 	}
 	for _, pod := range c.operand.PodsOf(api.AppInstaller) {
 		number, _ := c.operand.Scope.ParseInstallerPod(pod.Name)
 		usage.InUse = append(usage.InUse, number)
 	}
-	return usage, rolling
+	return usage
 }
 
 func (c *pruningController) sync(ctx context.Context, state operand.State) status.Result {
 	if err := c.pods.CaughtUp(); err != nil {
 		return status.Fail(err)
 	}
-	usage, rolling := c.usage(state)
+	result := c.collect(ctx)
+	if slices.ContainsFunc(state.Status.NodeStatuses, func(node operatorv1.NodeStatus) bool { return node.TargetRevision != 0 }) {
+		return result
+	}
+	usage := c.usage(state)
 	keep, stored := revision.Keep(usage), c.catalog.Stored()
 	c.deleted = slices.DeleteFunc(c.deleted, func(n int32) bool { return !slices.Contains(stored, n) })
 	doomed := slices.DeleteFunc(stored, func(n int32) bool {
 		return n > usage.Latest || slices.Contains(keep, n) || slices.Contains(c.deleted, n)
 	})
 	args := c.args(usage.Latest, keep)
-	result := c.collect(ctx)
-	if rolling {
-		return result
-	}
 
 	disks, busy := map[string]*disk{}, false
 	for _, node := range usage.Nodes {

@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -121,14 +120,17 @@ func (c *controller) observe(wanted bool) snapshot {
 	s := snapshot{wanted: wanted}
 	s.budget, _ = c.Informers.Policy().V1().PodDisruptionBudgets().Lister().PodDisruptionBudgets(c.Namespace).Get(api.GuardBudget(c.Pod))
 	s.account, _ = c.Informers.Core().V1().ServiceAccounts().Lister().ServiceAccounts(c.Namespace).Get(c.Scope.GuardAccount())
-	nodes := c.SelectedNodes()
-	for _, node := range nodes {
+	guards, selected := c.PodsOf(api.AppGuard), map[string]bool{}
+	if !wanted && len(guards) == 0 {
+		return s
+	}
+	for _, node := range c.SelectedNodes() {
+		selected[node.Name] = true
 		guard, _ := c.Pods().Get(api.GuardPod(c.Pod, node.Name))
 		s.members = append(s.members, member{node: node, mirror: c.Mirror(node.Name), guard: guard})
 	}
-	for _, pod := range c.PodsOf(api.AppGuard) {
-		selected := slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Name == pod.Spec.NodeName })
-		if !selected && pod.Name == api.GuardPod(c.Pod, pod.Spec.NodeName) {
+	for _, pod := range guards {
+		if !selected[pod.Spec.NodeName] && pod.Name == api.GuardPod(c.Pod, pod.Spec.NodeName) {
 			s.orphans = append(s.orphans, pod)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/lru"
 
@@ -121,9 +120,8 @@ func (c *Catalog) Stored() []int32 { return c.numbers(func(*corev1.ConfigMap) bo
 func (c *Catalog) newestReady() int32 { return slices.Max(append(c.numbers(ready), 0)) }
 
 func (c *Catalog) numbers(match func(*corev1.ConfigMap) bool) []int32 {
-	all, _ := c.operand.ConfigMaps().List(labels.Everything()) // a cache cannot fail
 	var numbers []int32
-	for _, cm := range all {
+	for _, cm := range c.operand.RevisionStatuses() {
 		if number, ok := c.operand.Scope.ParseRevisionStatus(cm.Name); ok && match(cm) {
 			numbers = append(numbers, number)
 		}

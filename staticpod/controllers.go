@@ -68,8 +68,11 @@ func (b *builder) ToControllers() (manager.ControllerManager, error) {
 }
 
 func (b *builder) newOperand(image string) *operand.Operand {
-	o := b.operand
-	o.Image, o.Kube, o.Clock, o.Board, o.Report = image, b.kubeClient, b.clock, &status.Board{}, &nodereport.Board{}
+	given := &b.operand
+	o := &operand.Operand{
+		Name: given.Name, Namespace: given.Namespace, Pod: given.Pod, Scope: given.Scope, Inputs: given.Inputs, Events: given.Events,
+		Image: image, Kube: b.kubeClient, Clock: b.clock, Board: &status.Board{}, Report: &nodereport.Board{},
+	}
 	o.Resource = operand.NewResource(b.operatorClient, b.kubeClient.Discovery())
 	o.Informers, o.Nodes = b.namespaceInformers.InformersFor(o.Namespace), b.clusterInformers.Core().V1().Nodes()
 	if o.Events == nil {
@@ -82,7 +85,7 @@ func (b *builder) newOperand(image string) *operand.Operand {
 	if b.extraNodeSelector != nil {
 		o.NodeSelectors = append(o.NodeSelectors, b.extraNodeSelector)
 	}
-	return &o
+	return o
 }
 
 func (b *builder) optional(o *operand.Operand, catalog *revision.Catalog) ([]factory.Controller, error) {

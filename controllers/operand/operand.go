@@ -5,6 +5,7 @@ package operand
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/openshift/library-go/pkg/operator/events"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/client-go/informers"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/utils/clock"
 
 	"github.com/keelson-project/keelson/api"
@@ -54,6 +54,9 @@ type Operand struct {
 	Report  *nodereport.Board
 	Events  events.Recorder
 	Clock   clock.PassiveClock
+
+	once   sync.Once
+	caches caches
 }
 
 // ControlPlane returns the selectors of the nodes with either of that role's names.
@@ -95,21 +98,6 @@ func (o *Operand) Tokens(node string) content.Tokens {
 	return tokens
 }
 
-// Pods lists the cached pods in the operand's namespace.
-func (o *Operand) Pods() corelisters.PodNamespaceLister {
-	return o.Informers.Core().V1().Pods().Lister().Pods(o.Namespace)
-}
-
-// ConfigMaps lists the cached ConfigMaps in the operand's namespace.
-func (o *Operand) ConfigMaps() corelisters.ConfigMapNamespaceLister {
-	return o.Informers.Core().V1().ConfigMaps().Lister().ConfigMaps(o.Namespace)
-}
-
-// Secrets lists the cached Secrets in the operand's namespace.
-func (o *Operand) Secrets() corelisters.SecretNamespaceLister {
-	return o.Informers.Core().V1().Secrets().Lister().Secrets(o.Namespace)
-}
-
 // SelectedNodes returns the operand's nodes, each once, by name.
 func (o *Operand) SelectedNodes() []*corev1.Node {
 	nodes, _ := o.Nodes.Lister().List(labels.Everything()) // a cache cannot fail
@@ -118,14 +106,6 @@ func (o *Operand) SelectedNodes() []*corev1.Node {
 	})
 	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
 	return nodes
-}
-
-// PodsOf returns the operand's pods of one kind, by name.
-func (o *Operand) PodsOf(app api.App) []*corev1.Pod {
-	pods, _ := o.Pods().List(labels.Everything()) // a cache cannot fail
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !o.Scope.Holds(app, pod.Labels) })
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
-	return pods
 }
 
 // Mirror returns the operand's mirror pod on a node, or nil.

@@ -36,6 +36,16 @@ func NamesOf(set *v1alpha1.StaticPodSet) Names {
 // PodConfigMap names the input that holds the pod. Only its copies exist in the API.
 func (n Names) PodConfigMap() string { return n.Pod + "-pod" }
 
+// Claims describes what no other set may have.
+func (n Names) Claims() []string {
+	return []string{"the pod name " + n.Pod, "the manifest " + n.ManifestFile}
+}
+
+// GrantCommand gives the operator its rights in the pod's namespace.
+func (n Names) GrantCommand() string {
+	return "kubectl create rolebinding keelson -n " + n.Namespace + " --clusterrole=keelson-operand --serviceaccount=keelson-system:keelson"
+}
+
 // Pod returns the set's template as a pod, with its tokens and volumes as they were written.
 func Pod(set *v1alpha1.StaticPodSet) *corev1.Pod {
 	names, template := NamesOf(set), set.Spec.Template.DeepCopy()

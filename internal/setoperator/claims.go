@@ -56,8 +56,7 @@ func assign(sets []*entry) []assignment {
 }
 
 func claim(holders map[string]string, set *entry) error {
-	names := podset.NamesOf(set.StaticPodSet)
-	claims := []string{"the pod name " + names.Pod, "the manifest " + names.ManifestFile}
+	claims := podset.NamesOf(set.StaticPodSet).Claims()
 	for _, claim := range claims {
 		if holder, taken := holders[claim]; taken {
 			return status.Terminal("Conflict", fmt.Errorf("StaticPodSet %s already has %s: delete one of the two", holder, claim))

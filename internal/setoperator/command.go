@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -57,13 +56,11 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	client, dynamicErr := dynamic.NewForConfig(config)
-	config.ContentType = runtime.ContentTypeProtobuf
-	kube, err := kubernetes.NewForConfig(config)
-	if err := errors.Join(err, dynamicErr); err != nil {
+	clients, err := connect(config)
+	if err != nil {
 		return err
 	}
-	image, err := o.ownImage(ctx, kube)
+	image, err := o.ownImage(ctx, clients.kube)
 	if err != nil {
 		return err
 	}
@@ -74,7 +71,7 @@ func (o options) run(ctx context.Context) error {
 		}
 		defer stop()
 	}
-	work := func(ctx context.Context) error { return run(ctx, kube, client, image) }
+	work := func(ctx context.Context) error { return run(ctx, clients, image) }
 	if !o.leaderElect {
 		return work(ctx)
 	}
@@ -93,6 +90,7 @@ func (o options) restConfig() (config *rest.Config, err error) {
 	}
 	// All the sets share this limit.
 	config.QPS, config.Burst, config.UserAgent = 100, 200, program+"/"+version.Version
+	config.ContentType = runtime.ContentTypeProtobuf // but for the sets, whose client has its own
 	return config, nil
 }
 

@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/informers"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
@@ -29,10 +31,25 @@ import (
 
 const retryDelay = 2 * time.Second
 
+type clients struct {
+	kube kubernetes.Interface
+	sets dynamic.Interface
+	// patches is spared the whole set in each answer.
+	patches metadata.Interface
+}
+
+func connect(config *rest.Config) (c clients, err error) {
+	var setsErr, patchesErr error
+	c.sets, setsErr = dynamic.NewForConfig(config)
+	c.patches, patchesErr = metadata.NewForConfig(config)
+	c.kube, err = kubernetes.NewForConfig(config)
+	return c, errors.Join(setsErr, patchesErr, err)
+}
+
 // An operator is what all the sets share during one term as leader.
 type operator struct {
 	kube  kubernetes.Interface
-	api   dynamic.ResourceInterface
+	api   metadata.ResourceInterface
 	image string
 
 	sets   cache.SharedIndexInformer
@@ -44,11 +61,12 @@ type operator struct {
 }
 
 // run serves every StaticPodSet, and returns once the context has ended and all its work has stopped.
-func run(ctx context.Context, kube kubernetes.Interface, client dynamic.Interface, image string) error {
+func run(ctx context.Context, clients clients, image string) error {
+	kube := clients.kube
 	cluster := informers.NewSharedInformerFactoryWithOptions(kube, 0, informers.WithTransform(slim))
 	op := &operator{
-		kube: kube, api: client.Resource(v1alpha1.Resource), image: image,
-		sets:  dynamicinformer.NewFilteredDynamicInformer(client, v1alpha1.Resource, metav1.NamespaceAll, 0, nil, nil).Informer(),
+		kube: kube, api: clients.patches.Resource(v1alpha1.Resource), image: image,
+		sets:  dynamicinformer.NewFilteredDynamicInformer(clients.sets, v1alpha1.Resource, metav1.NamespaceAll, 0, nil, nil).Informer(),
 		nodes: cluster.Core().V1().Nodes(), leases: installer.NewLeases(kube, clock.RealClock{}),
 	}
 	dirty := notify.NewFlag()
@@ -160,18 +178,18 @@ func (op *operator) setFinalizer(ctx context.Context, set *entry, wanted bool) e
 	if wanted {
 		finalizers = append(finalizers, v1alpha1.FinalizerRemovePods)
 	}
-	type metadata struct {
+	type fields struct {
 		ResourceVersion string   `json:"resourceVersion"`
 		Finalizers      []string `json:"finalizers"`
 	}
-	if _, err := patch(ctx, op.api, set.Name, map[string]metadata{"metadata": {set.ResourceVersion, finalizers}}); err != nil {
+	if _, err := patch(ctx, op.api, set.Name, map[string]fields{"metadata": {set.ResourceVersion, finalizers}}); err != nil {
 		return fmt.Errorf("changing the finalizers of StaticPodSet %s: %w", set.Name, err)
 	}
 	return nil
 }
 
 // patch sends a merge patch, and returns the version that results.
-func patch[T any](ctx context.Context, client dynamic.ResourceInterface, name string, body T, subresource ...string) (string, error) {
+func patch[T any](ctx context.Context, client metadata.ResourceInterface, name string, body T, subresource ...string) (string, error) {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return "", err

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
@@ -26,7 +26,7 @@ import (
 // A resource shows a StaticPodSet to the controllers as an operator's resource.
 type resource struct {
 	sets    cache.Store
-	client  dynamic.ResourceInterface
+	client  metadata.ResourceInterface
 	operand *operand.Operand
 	outside *outside
 	// first is the version that the controllers were made for.

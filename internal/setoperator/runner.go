@@ -108,8 +108,7 @@ func (r *runner) watch(ctx context.Context, own *status.Reporter) {
 	_ = pods.SetWatchErrorHandlerWithContext(func(_ context.Context, reflector *cache.Reflector, err error) { // it has not started
 		if apierrors.IsForbidden(err) && !pods.HasSynced() {
 			own.Report(status.Fail(status.Terminal("Forbidden", fmt.Errorf(
-				"the operator has no rights in namespace %[1]s: run `kubectl create rolebinding keelson -n %[1]s "+
-					"--clusterrole=keelson-operand --serviceaccount=keelson-system:keelson`", o.Namespace))))
+				"the operator has no rights in namespace %s: run `%s`", o.Namespace, podset.NamesOf(r.set.StaticPodSet).GrantCommand()))))
 		}
 		cache.DefaultWatchErrorHandler(ctx, reflector, err)
 	})

@@ -148,8 +148,7 @@ func advise(set *v1alpha1.StaticPodSet, options importOptions, say reporter) {
 		say.note("The set adopts the file %s. If the nodes call it something else, pass --manifest-file.", names.ManifestFile)
 	}
 	if names.Namespace != metav1.NamespaceSystem {
-		say.note("The operator needs rights in the pod's namespace: kubectl create rolebinding keelson-operand -n %s "+
-			"--clusterrole=keelson-operand --serviceaccount=keelson-system:keelson", names.Namespace)
+		say.note("The operator needs rights in the pod's namespace: %s", names.GrantCommand())
 	}
 	warnOfNoProbe("staticpodset/"+set.Name, set.Spec.Template.Spec, say)
 }

@@ -134,7 +134,7 @@ func TestTheResultIsTheSameHoweverAManifestWasSaved(t *testing.T) {
 func TestAMirrorPodShowsItsNode(t *testing.T) {
 	_, got := imported(t, sample(t, "mirror/web.yaml"))
 	wantText(t, got.out, "--listen=$(keelson.nodeIP):80", "--id=$(keelson.nodeName)", "namespace: default")
-	wantText(t, got.notes, "rolebinding keelson-operand -n default")
+	wantText(t, got.notes, "rolebinding keelson -n default")
 }
 
 const podWithArgument = `{"apiVersion": "v1", "kind": "Pod",

@@ -118,7 +118,7 @@ func (v *validator) checkSet(o object) error {
 	for _, volume := range content.Volumes(podset.Pod(set)) {
 		problems = append(problems, v.checkVolume(volume, names.Namespace))
 	}
-	for _, claim := range []string{"the pod " + names.Pod, "the file " + names.ManifestFile} {
+	for _, claim := range names.Claims() {
 		if other, taken := v.claims[claim]; taken {
 			problems = append(problems, fmt.Errorf("%s has %s too", other, claim))
 		}

@@ -66,7 +66,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"key: proxy.cfg", "key: other", `configmaps/config has no key "other"`},
 		{"tls.key: hush", "other: hush", `secrets/tls has no key "tls.key"`},
 		{"path: a.cfg", "path: ../a.cfg", "must be relative"},
-		{"---\n", "---\n" + proxySet + "---\n", "has the file proxy.yaml too"},
+		{"---\n", "---\n" + proxySet + "---\n", "has the manifest proxy.yaml too"},
 		{proxySet, "", "found no StaticPodSet and no Pod"},
 	} {
 		wantRefusal(t, run(offline.NewValidate, edit(t, proxy, c.from, c.to)), c.cause)
