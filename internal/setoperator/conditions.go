@@ -3,6 +3,7 @@ package setoperator
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -89,4 +90,16 @@ func (c *conditions) rolledOut(summary status.Summary, generation int64) (condit
 	condition = status.Condition(v1alpha1.ConditionRolledOut, state == nodereport.Complete, string(state), message)
 	condition.ObservedGeneration = generation
 	return condition, true
+}
+
+// noLongerRolledOut returns the conditions for a commit that leaves a node behind, or nil if they
+// may stay. The Publisher would say so a moment later, when `kubectl wait` had already returned.
+func noLongerRolledOut(live []metav1.Condition, now time.Time) []metav1.Condition {
+	before := meta.FindStatusCondition(live, v1alpha1.ConditionRolledOut)
+	if before == nil || before.Status != metav1.ConditionTrue {
+		return nil
+	}
+	after := status.Condition(before.Type, false, string(nodereport.Progressing), "a node lacks the latest revision")
+	after.ObservedGeneration = before.ObservedGeneration
+	return status.Overlay(live, []metav1.Condition{after}, nil, now)
 }

@@ -9,6 +9,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
@@ -120,7 +121,7 @@ func nodeStatuses(nodes []v1alpha1.NodeStatus) (statuses []operatorv1.NodeStatus
 	return statuses
 }
 
-// progressPatch leaves nothing out, so that a merge patch can clear each field.
+// progressPatch leaves none of its own fields out, so that a merge patch can clear each.
 type progressPatch struct {
 	Metadata struct {
 		ResourceVersion string `json:"resourceVersion"`
@@ -130,6 +131,7 @@ type progressPatch struct {
 		DesiredNodes   int                   `json:"desiredNodes"`
 		UpdatedNodes   int                   `json:"updatedNodes"`
 		Nodes          []v1alpha1.NodeStatus `json:"nodes"`
+		Conditions     []metav1.Condition    `json:"conditions,omitempty"`
 	} `json:"status"`
 }
 
@@ -151,7 +153,11 @@ func newProgressPatch(version string, progress operand.Progress) (p progressPatc
 }
 
 func (r *resource) Commit(ctx context.Context, read operand.State, next operand.Progress) (operand.Progress, error) {
-	version, err := patch(ctx, r.client, r.first.Name, newProgressPatch(read.ResourceVersion, next), "status")
+	p := newProgressPatch(read.ResourceVersion, next)
+	if set, err := r.cached(); err == nil && p.Status.UpdatedNodes < p.Status.DesiredNodes {
+		p.Status.Conditions = noLongerRolledOut(set.Status.Conditions, time.Now())
+	}
+	version, err := patch(ctx, r.client, r.first.Name, p, "status")
 	if err != nil {
 		return operand.Progress{}, fmt.Errorf("committing the rollout's progress: %w", err)
 	}
