@@ -19,7 +19,8 @@ const (
 	// input leaves no trace until the operator reports it, after about 300 ms.
 	settleTime = 1500 * time.Millisecond
 	// patience is how long a watch bears what a starting operator or API server may cause: no report, or a refusal.
-	patience = 30 * time.Second
+	patience  = 30 * time.Second
+	framePace = 150 * time.Millisecond
 )
 
 func (p *plugin) status() *cobra.Command {
@@ -76,7 +77,7 @@ func (p *plugin) watch(ctx context.Context, name string, timeout time.Duration, 
 	believeFrom, settled := time.Now().Add(settle), time.NewTimer(settle)
 	defer settled.Stop()
 	lastUnrefused := time.Now()
-	for look := range client.Follow(ctx, target, settled.C) {
+	for look := range client.Follow(ctx, target, framePace, settled.C) {
 		if !refused(look.Err) {
 			lastUnrefused = time.Now()
 		} else if time.Since(lastUnrefused) > patience {

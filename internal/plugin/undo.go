@@ -105,7 +105,7 @@ func (p *plugin) aim(s view.Snapshot, request api.Undo) (_ api.Undo, err error) 
 }
 
 func await(ctx context.Context, client *remote.Client, target view.Target, done func(view.Snapshot) bool) (view.Snapshot, error) {
-	for look := range client.Follow(ctx, target, nil) {
+	for look := range client.Follow(ctx, target, 0, nil) {
 		if look.Err == nil && done(look.Snapshot) {
 			return look.Snapshot, nil
 		}

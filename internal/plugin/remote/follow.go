@@ -17,9 +17,7 @@ import (
 const (
 	// RetryInterval is the pause before a request that failed is made again.
 	RetryInterval = time.Second
-	// lookInterval is the least time between two looks, so that a burst of changes costs one.
-	lookInterval = 150 * time.Millisecond
-	// refreshInterval is the most, for a watch that is forbidden or has died in silence.
+	// refreshInterval is the most time between two looks, for a watch that is forbidden or has died in silence.
 	refreshInterval = 5 * time.Second
 	lookTimeout     = 10 * time.Second
 )
@@ -32,10 +30,11 @@ type Look struct {
 }
 
 // Follow looks at once, after each change, and when again fires, until the context ends.
+// Changes that come within pace of a look share the next one.
 //
 // Watches only say when to look. A cache of their events could be older than
 // the user's last write, and would need mending after each outage.
-func (c *Client) Follow(ctx context.Context, target view.Target, again <-chan time.Time) iter.Seq[Look] {
+func (c *Client) Follow(ctx context.Context, target view.Target, pace time.Duration, again <-chan time.Time) iter.Seq[Look] {
 	return func(yield func(Look) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -55,7 +54,7 @@ func (c *Client) Follow(ctx context.Context, target view.Target, again <-chan ti
 			case <-again:
 			case <-time.After(patience):
 			case <-changed:
-				time.Sleep(lookInterval - time.Since(look.Began))
+				time.Sleep(pace - time.Since(look.Began))
 			}
 		}
 	}

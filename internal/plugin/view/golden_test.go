@@ -41,6 +41,7 @@ func TestGoldenText(t *testing.T) {
 		s.Report.Nodes[0].LastKnownGood, s.Report.Nodes[0].Assigned, s.Mirrors["n1"].Labels = 0, 0, nil
 		s.Report.Nodes[0].Override = "the manifest differs:\n-  - --v=2\n+  - --v=4"
 		s.Report.Nodes[1].Assigned, s.Mirrors["n2"] = 3, crashing("CrashLoopBackOff")
+		s.Report.Nodes[2].Override, s.Report.Nodes[2].Wait = "it has a hold file", "it has a hold file (released when: that is removed on the node)"
 		s.Mirrors["node-3"] = nil
 	})
 	undone := rolling().store("b", 2).publish().confirm(0).store("e", 2).with(func(s *scene) { s.Revisions[3].UndoTo, s.Revisions[4].Draft = 2, true })

@@ -83,11 +83,8 @@ func (s Style) tree(out *strings.Builder, r Rollout) {
 			branch, beside := twig(j, len(nodes))
 			out.WriteString(stem + branch + lines[n] + "\n")
 			indent, node := stem+beside+"  ", r.Nodes[n]
-			if node.Problem != "" {
-				s.paragraph(out, indent, indent, red, node.Problem)
-			}
-			if wait := node.waitText(); wait != "" {
-				s.paragraph(out, indent, indent, yellow, wait)
+			for _, detail := range node.details() {
+				s.paragraph(out, indent, indent, detail.color, detail.text)
 			}
 		}
 	}
@@ -149,12 +146,18 @@ func (n Node) podText() string {
 	return fmt.Sprintf("%s (%d restarts)", n.Pod, n.Restarts)
 }
 
-// waitText leaves out a wait that only repeats the node's problem.
-func (n Node) waitText() string {
-	if n.Wait == "" || strings.Contains(n.Problem, n.Wait) {
-		return ""
+// details gives the node's problem and its wait, or only the one that includes the other.
+func (n Node) details() []cell {
+	problem, wait := cell{n.Problem, red}, cell{"waits: " + n.Wait, yellow}
+	switch {
+	case n.Problem == "" && n.Wait == "":
+		return nil
+	case strings.Contains(n.Problem, n.Wait):
+		return []cell{problem}
+	case strings.Contains(n.Wait, n.Problem):
+		return []cell{wait}
 	}
-	return "waits: " + n.Wait
+	return []cell{problem, wait}
 }
 
 // marks gives a number only with a revision other than the one that the node is listed under.
@@ -206,10 +209,8 @@ func (r Rollout) facts() []string {
 		}
 		parts := slices.DeleteFunc([]string{place, node.podText(), node.marks()}, func(part string) bool { return part == "" })
 		facts = append(facts, node.Name+": "+strings.Join(parts, ", "))
-		for _, detail := range []string{node.Problem, node.waitText()} {
-			if detail != "" {
-				facts = append(facts, node.Name+": "+detail)
-			}
+		for _, detail := range node.details() {
+			facts = append(facts, node.Name+": "+detail.text)
 		}
 	}
 	if r.Notice != "" {
