@@ -50,8 +50,9 @@ type screen struct {
 }
 
 const (
-	cursorUp   = "\x1b[%dA"
-	eraseBelow = "\r\x1b[J"
+	cursorUp = "\x1b[%dA"
+	// eraseBelow takes two steps, since tmux saves the screen to its scrollback if one erases all of it.
+	eraseBelow = "\r\x1b[K\n\x1b[J\x1b[A"
 	wrapOff    = "\x1b[?7l"
 	wrapOn     = "\x1b[?7h"
 )
