@@ -16,7 +16,7 @@ func (p *planner) steadyTime() time.Duration {
 	if p.Policy.MinReady != nil {
 		return *p.Policy.MinReady
 	}
-	return DefaultSoak
+	return defaultSoak
 }
 
 // proven reports whether some member has been confirmed on a revision.

@@ -129,7 +129,7 @@ func (p *planner) retryDue(m *member, revision int32) bool {
 	switch status.LastFailedReason {
 	case api.OperandFailedFallback:
 		// Each retry is an outage on that node, so there are few.
-		return status.LastFallbackCount < MaxFallbacks && after(10*time.Minute, time.Hour, status.LastFallbackCount)
+		return status.LastFallbackCount < maxFallbacks && after(10*time.Minute, time.Hour, status.LastFallbackCount)
 	case api.OperandFailed:
 		// The pod was left in place. Only its recovery, or a new identity for the kubelet, can help.
 		// A later pod shows that the record is from a backup.

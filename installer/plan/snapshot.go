@@ -25,7 +25,7 @@ type Snapshot struct {
 
 // Policy is what the operator's author and its administrator have asked for.
 type Policy struct {
-	// MinReady is the soak on every node. Nil means DefaultSoak on the first.
+	// MinReady is the soak on every node. Nil means 10 seconds on the first.
 	MinReady *time.Duration
 	// MinAvailable is how many members must serve after a swap while some are
 	// doubtful. Nil means a majority.

@@ -3,12 +3,12 @@ package plan
 import "time"
 
 const (
-	// DefaultSoak is how long the first node on a revision stays ready before the second starts.
-	DefaultSoak = 10 * time.Second
+	// defaultSoak is how long the first node on a revision stays ready before the second starts.
+	defaultSoak = 10 * time.Second
 	// LeaseOverdue is one and a half of a kubelet's renewal periods.
 	LeaseOverdue = 15 * time.Second
-	// MaxFallbacks is how often one revision may fail and be reverted on a node.
-	MaxFallbacks = 3
+	// maxFallbacks is how often one revision may fail and be reverted on a node.
+	maxFallbacks = 3
 
 	// returnDelay is the period in which a kubelet that was away corrects its mirror pod.
 	returnDelay = 10 * time.Second

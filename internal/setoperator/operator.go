@@ -71,8 +71,9 @@ func run(ctx context.Context, clients clients, image string) error {
 	}
 	dirty := notify.NewFlag()
 	changed := func(object any) {
-		if name, err := cache.DeletionHandlingObjectToName(object); err == nil && op.runner(name.Name) != nil {
-			op.runner(name.Name).resource.changed.Notify()
+		name, _ := cache.DeletionHandlingObjectToName(object) // an entry has one
+		if r := op.runner(name.Name); r != nil {
+			r.resource.changed.Notify()
 		}
 		dirty.Raise()
 	}

@@ -74,10 +74,11 @@ func (r *remover) orphaned(ctx context.Context, state operand.State) (bool, erro
 	}
 	o := r.operand
 	latest, err := o.Kube.CoreV1().ConfigMaps(o.Namespace).Get(ctx, o.Scope.RevisionStatus(state.Status.LatestAvailableRevision), metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
+	gone := apierrors.IsNotFound(err)
+	if err != nil && !gone {
 		return false, err
 	}
-	r.confirmed = err != nil || len(latest.OwnerReferences) > 0
+	r.confirmed = gone || len(latest.OwnerReferences) > 0
 	return !r.confirmed, nil
 }
 
