@@ -74,9 +74,12 @@ func (r reader) follow(t *testing.T, pod component, headings ...string) (out str
 func (r reader) run(t *testing.T, pod component, script string) string {
 	t.Helper()
 	began := time.Now()
-	// A failure shows in far less than the time that the manual allows.
+	limit := "4m" // a failure shows in far less than the time that the manual allows
+	if *unpatched {
+		limit = "10m"
+	}
 	out, err := r.node.Run(t.Context(), "env", "--chdir="+r.dir, "POD="+pod.name, "NODE="+r.node.Name, "NODE_IP="+r.node.IP,
-		"timeout", "4m", "bash", "-ec", "PATH=$PWD:$PATH; exec 2>&1\n"+script)
+		"timeout", limit, "bash", "-ec", "PATH=$PWD:$PATH; exec 2>&1\n"+script)
 	t.Logf("%s after %s:\n%s\n%s", pod.name, time.Since(began).Round(time.Second), script, out)
 	must.Succeed(t, err)
 	return out
