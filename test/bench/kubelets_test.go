@@ -18,8 +18,8 @@ import (
 
 var releases = flag.String("kubernetes", "", "directories that each hold one release's kubelet and control plane, separated by spaces")
 
-// BenchmarkKubelets checks on each release that the nudge restarts nothing and
-// saves time, and that a rollout without it is still right.
+// BenchmarkKubelets checks on each release that the nudge restarts nothing, and
+// that a rollout without it is still right. It shows what the nudge saves.
 func BenchmarkKubelets(b *testing.B) {
 	once(b)
 	if *releases == "" {
@@ -65,6 +65,9 @@ func tryKubelet(b *testing.B) []string {
 		b.Errorf("a bystander was restarted %d times", restarts)
 	}
 	nudges := func(r requests) float64 { return float64(r[nudge]) }
+	if on.requested(nudges) == 0 || off.requested(nudges) > 0 {
+		b.Errorf("got %v nudges with it on, and %v with it off", on.requested(nudges), off.requested(nudges))
+	}
 	node, err := env.Client.CoreV1().Nodes().Get(b.Context(), env.Nodes[0].Name, metav1.GetOptions{})
 	must.Succeed(b, err)
 	return []string{
