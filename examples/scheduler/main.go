@@ -1,5 +1,5 @@
 // Scheduler is a complete operator that runs kube-scheduler as a static pod on
-// each control plane node. Apply the files in manifests, or run `make demo`.
+// each control plane node. Apply the files in manifests to run it.
 package main
 
 import (
