@@ -119,7 +119,13 @@ func surviveRewrite(t *testing.T, c *cluster.Cluster, r reader) {
 	}
 	steerOthers("hold")
 	r.run(t, apiServer, "kubectl staticpod repair $POD $NODE -n kube-system")
-	awaitSet(`{.status.conditions[*].message}`, flag)
+	sets.Await(t, patience, func() error {
+		intent := sets.Shell{}.Try(t, "kubectl", "get", "configmap", api.IntentConfigMap(apiServer.name), "--namespace=kube-system", "--output=jsonpath={.data}")
+		if intent.Code != 0 || strings.Contains(intent.Stdout, string(api.RequestRepair)) {
+			return fmt.Errorf("the operator has not answered the request: %+v", intent)
+		}
+		return nil
+	})
 	r.run(t, apiServer, "kubectl staticpod restart $POD -n kube-system")
 	awaitSet(`{.status.latestRevision}{.status.conditions[?(@.type=="RolledOut")]}`, "4{", `"False"`, node.Name, flag)
 	r.run(t, apiServer, "kubectl staticpod status $POD -n kube-system || true")
