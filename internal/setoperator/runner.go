@@ -54,7 +54,7 @@ func (op *operator) newRunner(a assignment) *runner {
 		Image: op.image, Confined: true, NodeSelectors: operand.ControlPlane(), Kube: op.kube, Nodes: op.nodes,
 		Owner: &metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: set.Name, UID: set.UID},
 		Informers: informers.NewSharedInformerFactoryWithOptions(op.kube, 0,
-			informers.WithNamespace(names.Namespace), informers.WithTransform(slim),
+			informers.WithNamespace(names.Namespace), informers.WithTransform(newSharer().transform),
 			informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = names.Scope.Set().String() })),
 		Board: &status.Board{}, Report: &nodereport.Board{}, Clock: clock.RealClock{},
 	}
