@@ -27,10 +27,10 @@ func badInputTouchesNoNode(t *testing.T, env *harness.Env) {
 	awaitCondition(o, api.RevisionControllerDegraded, "spec.serviceAccountName")
 	// Only the API server's own validation knows of this one.
 	o.EditPod(func(pod *corev1.Pod) {
-		pod.Spec.ServiceAccountName, pod.Spec.Containers[0].VolumeMounts[0].Name = "", "absent"
+		pod.Spec.ServiceAccountName, pod.Spec.Containers[0].ImagePullPolicy = "", "Sometimes"
 	})
-	awaitCondition(o, api.RevisionControllerDegraded, "spec.containers[0].volumeMounts[0].name")
-	o.EditPod(func(pod *corev1.Pod) { pod.Spec.Containers[0].VolumeMounts[0].Name = pod.Spec.Volumes[0].Name })
+	awaitCondition(o, api.RevisionControllerDegraded, "spec.containers[0].imagePullPolicy")
+	o.EditPod(func(pod *corev1.Pod) { pod.Spec.Containers[0].ImagePullPolicy = "" })
 	must.Succeed(t, o.Env.Client.CoreV1().Secrets(o.Namespace).Delete(t.Context(), "secret-1", metav1.DeleteOptions{}))
 	awaitCondition(o, api.RevisionControllerDegraded, "secrets/secret-1 is missing")
 	if latest := o.Status().LatestAvailableRevision; latest != 1 {
