@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/keelson-project/keelson/api"
+	"github.com/keelson-project/keelson/internal/notify"
 	"github.com/keelson-project/keelson/internal/plugin/view"
 )
 
@@ -69,7 +70,7 @@ func (c *Client) look(ctx context.Context, target view.Target) Look {
 }
 
 func (c *Client) watchAll(ctx context.Context, target view.Target) <-chan struct{} {
-	changed := make(chan struct{}, 1)
+	changed := make(notify.Flag, 1)
 	keep := func(open func(context.Context, metav1.ListOptions) (watch.Interface, error), options metav1.ListOptions) {
 		// With no resource version a watch begins with what exists, so nothing is missed in between.
 		go wait.UntilWithContext(ctx, func(ctx context.Context) {
@@ -80,10 +81,7 @@ func (c *Client) watchAll(ctx context.Context, target view.Target) <-chan struct
 			defer watcher.Stop()
 			defer context.AfterFunc(ctx, watcher.Stop)()
 			for range watcher.ResultChan() {
-				select {
-				case changed <- struct{}{}:
-				default:
-				}
+				changed.Raise()
 			}
 		}, RetryInterval)
 	}
